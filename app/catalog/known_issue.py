@@ -7,6 +7,7 @@ from packaging.specifiers import SpecifierSet
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from app.catalog.patterns import Pattern, blanks_in, group_names
+from app.catalog.recipes import RecipeName
 from app.catalog.rewrite_checks import checked
 from app.domain.requirement import parse_requirement
 from app.domain.rewrite import Rewrite
@@ -44,6 +45,7 @@ class DeclaredFix(_Strict):
     requirements: tuple[RequirementText, ...] = ()
     python: PythonVersion | None = None
     rewrites: tuple[Annotated[Rewrite, Field(discriminator="kind"), AfterValidator(checked)], ...] = ()
+    recipes: tuple[RecipeName, ...] = ()
 
 
 class Proof(_Strict):

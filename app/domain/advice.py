@@ -7,12 +7,16 @@ from app.domain.rewrite import Rewrite
 
 @dataclass(frozen=True)
 class Remedy:
-    """A fix as a known issue declares it. A run can verify one that has requirements, a Python or rewrites."""
+    """A fix as a known issue declares it. A run can verify one that has more than its summary.
+
+    `rewrites` adapt a script to a release, and `recipes` name the patches for a mistake in it.
+    """
 
     summary: str
     requirements: tuple[str, ...] = ()
     python: str | None = None
     rewrites: tuple[Rewrite, ...] = ()
+    recipes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Match:
     remedies: tuple[Remedy, ...] = ()
     package: str = ""
     affected: str = ""
+
+    @property
+    def is_about_releases(self) -> bool:
+        return bool(self.affected or any(remedy.requirements or remedy.python for remedy in self.remedies))
 
 
 @dataclass(frozen=True)

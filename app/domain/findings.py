@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from app.domain.evidence import Evidence
 from app.domain.failure import Failure
 from app.domain.run import Device
 from app.domain.symptom import SymptomSummary
@@ -135,3 +136,4 @@ class Findings:
     changes: tuple[OutputChange, ...] = ()
     timings: tuple[Timing, ...] = ()
     blame: Blame | None = None
+    evidence: Evidence | None = None

@@ -9,11 +9,15 @@ SCRIPT_NAME = "script.py"
 
 
 class Start(StrEnum):
-    """How a program is started. A session runs one statement at a time, as a prompt would, and goes on after errors."""
+    """How a program is started. A session runs one statement at a time, as a prompt would, and goes on after errors.
+
+    A traced script runs as a script does, and tells where the values at its failure came from.
+    """
 
     SCRIPT = "script"
     SESSION = "session"
     TESTS = "tests"
+    TRACED = "traced"
 
 
 @dataclass(frozen=True)

@@ -125,6 +125,7 @@ class Reading:
     `files` are all that the report has under a name, those that are also `scripts` among them.
     `lists_all` when the `requirements` are a whole file of them.
     `excerpts` are the reporter's top-level lines that the traceback shows above the one that failed.
+    `says_it_changed` when its words tie the failure to an upgrade, with or without a version.
     """
 
     kind: Kind
@@ -146,6 +147,7 @@ class Reading:
     printouts: tuple[Printout, ...] = ()
     shapes: tuple[Shape, ...] = ()
     excerpts: tuple[str, ...] = ()
+    says_it_changed: bool = False
 
     @property
     def failure(self) -> Failure | None:

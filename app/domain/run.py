@@ -56,7 +56,7 @@ class Observation:
     `warned` is every warning that was shown, as its category, message and place. Its frames end with that place, and
     begin with the script's line that led there. `warnings` are those that announce a change to a line of the script.
     `misplaced` is the simulation's account, as JSON, of the tensors behind a device error, and `approximated` what it
-    let pass unchecked.
+    let pass unchecked. `trace` is a traced script's account of its values, as JSON.
     """
 
     ending: Ending = Ending.FINISHED
@@ -72,6 +72,7 @@ class Observation:
     card: Card | None = None
     misplaced: str = ""
     approximated: tuple[str, ...] = ()
+    trace: str = ""
     seconds: float = 0.0
     downloaded_bytes: int = 0
     installed_bytes: int = 0

@@ -39,7 +39,7 @@ from app.intake.threads import Thread, thread_of
 from app.intake.versions.compared import Comparison, timings_compared
 from app.intake.versions.environment import stated_environment
 from app.intake.versions.listings import Listings, listings_in, only_describes, only_sets_values
-from app.intake.versions.prose import good_versions
+from app.intake.versions.prose import good_versions, tells_of_an_upgrade
 from app.intake.versions.system import stated_system
 from app.intake.versions.tables import listed_versions
 from app.source.imports import imports_of
@@ -189,6 +189,7 @@ def _reading(
         command,
         failed_tests,
         says_it_fails=bool(complaint.kind) and says_it_failed(_opening_prose(post)),
+        says_it_changed=tells_of_an_upgrade(_opening_prose(post)),
         good_versions=good_versions(_opening_prose(post)),
         files=post.layout.files,
         lists_all=wanted.is_a_file,

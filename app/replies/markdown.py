@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from app.domain.evidence import Evidence
 from app.domain.findings import Fix
 from app.domain.run import Outcome
-from app.replies import outputs, wording
+from app.replies import evidence, outputs, wording
 from app.replies.answer import Answer
 from app.replies.matrix import Cell, Table, tables_of, thinned
 from app.replies.outputs import Quote
@@ -67,6 +68,7 @@ def opening(answer: Answer, room: Room) -> Iterator[str]:
 
 def _what_was_run(answer: Answer, room: Room) -> Iterator[str]:
     findings = answer.findings
+    yield from _evidence(findings.evidence, room) if findings.evidence else ()
     for boundary in findings.boundaries:
         yield f"Found by running releases of {prose(wording.boundary(boundary, answer))}"
     for change in findings.changes[: room.changes]:
@@ -91,6 +93,15 @@ def _what_was_run(answer: Answer, room: Room) -> Iterator[str]:
     if answer.runs and findings.notes and (room.asides or answer.requested_axes):
         yield "Notes on the runs:"
         yield _bullets(findings.notes)
+
+
+def _evidence(seen: Evidence, room: Room) -> Iterator[str]:
+    yield prose(evidence.mismatch(seen))
+    if room.lines and seen.values:
+        yield f"{evidence.values_title(seen)}:"
+        yield _bullets(list(map(evidence.value, seen.values)), len(seen.values))
+    if room.asides and (rows := evidence.layer_rows(seen)):
+        yield _rows(["Layer", "Line", "Output"], [list(map(prose, row)) for row in rows])
 
 
 def _inferred(answer: Answer, room: Room) -> Iterator[str]:
@@ -144,6 +155,10 @@ def _fix(answer: Answer, label: str, fix: Fix) -> Iterator[str]:
 def _table(answer: Answer, table: Table) -> str:
     header = [*(prose(wording.subject(name)) for name in table.subjects), "Outcome"]
     rows = [[*map(prose, cell.versions), _outcome(answer, table, cell)] for cell in table.cells]
+    return _rows(header, rows)
+
+
+def _rows(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(map(table_cell, row))} |" for row in [header, ["---"] * len(header), *rows])
 
 

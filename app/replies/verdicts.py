@@ -217,3 +217,15 @@ def not_minimised(limit: int | None = None) -> str:
 
 def announced(boundary: Boundary, warning: str) -> str:
     return f"{release_name(boundary.package, boundary.good)}, the last good release, warns: {code(warning, 400)}"
+
+
+def only_the_newest(failing: Sequence[str]) -> str:
+    """`failing` are the newest releases that were seen to fail."""
+    if not failing:
+        return "Other releases were not searched, as this looks like a mistake in the script."
+    subject = f"The newest release{'s' * (len(failing) > 1)}, {listing(failing)},"
+    return f"{subject} {'fail' if len(failing) > 1 else 'fails'} too. Older releases were not searched."
+
+
+def own_check(word: str, line: int) -> str:
+    return f"The error comes from the script's own `{word}` on line {line}. No patch takes such a check away."

@@ -23,8 +23,7 @@ def advice_on(report: Report) -> Advice:
     verified = {fix.known_issue for fix in findings.fixes or () if fix.verified}
 
     def holds(match: Match) -> bool:
-        about_releases = match.affected or any(remedy.requirements or remedy.python for remedy in match.remedies)
-        return bool(about_releases) or match.id in verified
+        return match.is_about_releases or match.id in verified
 
     matches, related = (tuple(filter(holds, each)) for each in (advice.matches, advice.related))
     return replace(advice, matches=matches, related=related, hints=())

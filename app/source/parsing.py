@@ -50,8 +50,8 @@ def first_line(statement: ast.stmt) -> int:
     return min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
 
 
-def last_line(statement: ast.stmt) -> int:
-    return statement.end_lineno or statement.lineno
+def last_line(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
 
 
 def without_comment(statement: str) -> str:

@@ -13,9 +13,8 @@ from workers.lab.records import RESULT_BYTES
 from workers.sandbox import Command, Mount, create_sandbox, limits_from
 
 
-def run_harness(interpreter, script, *arguments, packages=SITE_PACKAGES, seconds=600):
-    settings = Settings(sandbox="bubblewrap")
-    command = Command(
+def command_for(interpreter, script, *arguments, packages=SITE_PACKAGES, seconds=600):
+    return Command(
         (PYTHON_INSIDE, "/input/harness.zip", "/input/script.py", *arguments),
         (Mount(interpreter, INTERPRETER_DIR), Mount(packages, "/env/site-packages")),
         inputs_for(script if isinstance(script, Program) else Program(script), seconds),
@@ -26,6 +25,11 @@ def run_harness(interpreter, script, *arguments, packages=SITE_PACKAGES, seconds
             "OMP_NUM_THREADS": "1",
         },
     )
+
+
+def run_harness(interpreter, script, *arguments, packages=SITE_PACKAGES, seconds=600):
+    settings = Settings(sandbox="bubblewrap")
+    command = command_for(interpreter, script, *arguments, packages=packages, seconds=seconds)
     limits = replace(limits_from(settings), seconds=seconds, output_bytes=2**20, result_bytes=RESULT_BYTES)
     return create_sandbox(settings).run(command, limits)
 

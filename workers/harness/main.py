@@ -136,6 +136,10 @@ def _start(program: dict[str, Any], path: str, results: Results, shown: ShownWar
         from . import session
 
         session.run(path, results)
+    elif program["start"] == "traced":
+        from .tracing import running
+
+        running.run(path, results)
     else:
         script.run(path)
 

@@ -14,6 +14,13 @@ from workers.investigation.fixes.proposers import advice_on, proposers_for
 from workers.investigation.fixes.verifier import verify_fixes
 from workers.investigation.gpu.devices import examine_device
 from workers.investigation.installs import replay_installation
+from workers.investigation.patches.mending import Mender
+from workers.investigation.patches.plain_mistakes import (
+    conclude_early,
+    may_be_a_plain_mistake,
+    may_be_theirs,
+    note_on_own_check,
+)
 from workers.investigation.reduce.minimise import minimal_program
 from workers.investigation.reproduce.post import reproduce
 from workers.investigation.reproduce.requested import run_requested
@@ -46,11 +53,16 @@ def _take_steps(runner: Runner, case: Case, advise: Advise, precedents: Preceden
     if repeats or not reproduction.calls_for_a_search:
         return
 
-    # Which releases show it?
+    # Which releases show it? For a plain mistake, only the newest is asked.
     advice = advice_on(baseline, advise, case.reading, progress.findings)
     guided = replace(baseline, guesses=guesses_from(precedents(), advice, case.reading))
     device = examine_device(runner, replace(reproduction, baseline=guided))
-    conclusion = search_releases(runner, device.reproduction, device.start, progress.found)
+    mender = Mender(runner, device.start, lambda failure: advise(failure, case.reading.environment))
+    conclusion = None
+    if not (reproduction.probe or device.mistake) and may_be_a_plain_mistake(device.start, advice, case.reading):
+        progress.update(evidence=mender.evidence)
+        conclusion = conclude_early(runner, device.reproduction, device.start, mender, advice)
+    conclusion = conclusion or search_releases(runner, device.reproduction, device.start, progress.found)
     if flaky := conclusion.culprits.flaky:
         progress.flaky(repeat(runner, device.start.experiment, flaky), baseline)
         return
@@ -62,7 +74,11 @@ def _take_steps(runner: Runner, case: Case, advise: Advise, precedents: Preceden
     baseline = conclusion.baseline
     moved = moved_name(runner, baseline, conclusion.culprits.found.get(Change.BROKE))
     progress.note(moved.note)
-    proposers = proposers_for(conclusion, device.mistake, moved, advise, case.reading, progress.findings)
+    is_theirs = not reproduction.probe and may_be_theirs(conclusion, advice)
+    if is_theirs:
+        progress.update(evidence=mender.evidence)
+        progress.note(note_on_own_check(baseline))
+    proposers = proposers_for(conclusion, mender if is_theirs else None, moved, advise, case.reading, progress.findings)
     fixes = verify_fixes(runner, baseline, proposers, progress.findings.script_source)
     progress.update(fixes=fixes, blame=blame_of(conclusion, fixes))
     if not reproduction.probe:

@@ -39,7 +39,7 @@ def observe(execution: Execution, python: str, start: Start = Start.SCRIPT, name
     parts: tuple[Step | RanTest, ...] = (*steps, *tests)
     survived = [part.failure for part in parts if part.failure]
     untested = start is Start.TESTS and all(test.skipped for test in tests)
-    if start is Start.SCRIPT or (start is Start.SESSION and not steps):
+    if start in (Start.SCRIPT, Start.TRACED) or (start is Start.SESSION and not steps):
         failures = _script_failures(execution, records, script)
     else:
         failures = _failures_in_order(execution, records, script, survived)
@@ -57,6 +57,7 @@ def observe(execution: Execution, python: str, start: Start = Start.SCRIPT, name
         figures=tuple(dict.fromkeys(filter(None, map(read_figure, records.figures)))),
         misplaced=json.dumps(records.end.misplaced) if records.end.misplaced else "",
         approximated=tuple(records.end.approximated),
+        trace=json.dumps(records.trace, separators=(",", ":")) if records.trace else "",
         seconds=max(0.0, execution.seconds - records.drawing),
     )
 

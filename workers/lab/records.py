@@ -11,10 +11,11 @@ from workers.harness.figures import MAX_FIGURES
 # Room for all that the harness writes, most of which is figures.
 RESULT_BYTES = 7 * 2**20
 
-# The lines of a run's steps and tests, those of its warnings, and that of its end, in characters.
+# The lines of a run's steps and tests, those of its warnings, that of its end and that of its trace, in characters.
 _MAX_PARTS = 320_000
 _MAX_WARNED = 100_000
 _MAX_END = 128_000
+_MAX_TRACE = 360_000
 _MAX_LINES = 20_000
 _COMPILED = re.compile(r'\n\{"compiled": "([^"\n]{1,500})"\}(?=\n)')
 
@@ -62,6 +63,7 @@ class _Record(BaseModel):
     warned: ErrorRecord | None = None
     figure: str | None = None
     drawing: _Seconds | None = None
+    trace: dict[str, JsonValue] | None = None
     end: EndRecord | None = None
 
 
@@ -74,6 +76,7 @@ class Records:
     warned: list[ErrorRecord] = field(default_factory=list)
     figures: list[str] = field(default_factory=list)
     drawing: float = 0.0
+    trace: dict[str, JsonValue] = field(default_factory=dict)
     end: EndRecord = field(default_factory=EndRecord)
 
 
@@ -104,6 +107,8 @@ def read_records(stream: str) -> Records:
             records.figures.append(record.figure)
         elif record.drawing:
             records.drawing = record.drawing
+        elif record.trace and len(line) <= _MAX_TRACE:
+            records.trace = record.trace
         elif record.end and len(line) <= _MAX_END:
             records.end = record.end
     return records

@@ -103,6 +103,37 @@ class Timing(Schema):
     run: str
 
 
+class SeenValue(Schema):
+    code: str = Field(description="The reporter's expression that gave the value")
+    type: str
+    shape: list[int] | None
+    dtype: str | None
+    length: int | None
+    text: str | None = Field(description="A number or a short string, as it would be written")
+    requires_grad: bool
+    columns: list[tuple[str, str]] = Field(description="A table's labels, each with its dtype")
+
+
+class SeenLayer(Schema):
+    name: str
+    line: int | None = Field(description="The reporter's line that made the layer")
+    shape: list[int] | None = Field(description="Of its output")
+
+
+class Mismatch(Schema):
+    unit: str = Field(description="`features` or `channels`")
+    expected: int
+    got: int
+
+
+class Evidence(Schema):
+    line: int | None = Field(description="The reporter's line that failed; null for one that a repair added")
+    values: list[SeenValue]
+    layers: list[SeenLayer] = Field(description="Those of a torch model that had run, in order")
+    failed_layer: SeenLayer | None
+    mismatch: Mismatch | None = Field(description="The size that the failed layer was built for, and the one it got")
+
+
 class Verification(Schema):
     run: str
     device: Device

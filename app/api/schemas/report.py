@@ -31,6 +31,7 @@ class Reproduction(parts.Schema):
     boundaries: list[parts.Boundary]
     changes: list[parts.OutputChange] = Field(description="The first after the reporter's release comes first")
     timings: list[parts.Timing] = Field(description="For a slowdown, in version order")
+    evidence: parts.Evidence | None = Field(description="The values where the script failed, if arrays are involved")
     minimal_script: str | None
 
 

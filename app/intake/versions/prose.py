@@ -55,6 +55,10 @@ _LEFT = re.compile(r"(?i)\b(?:upgrad|updat|migrat|mov|bump)\w+ (?:[\w-]+ )?from 
 _MAX_TOLD = 5000
 _MAX_PER_LINE = 40
 _REACH = 160
+_UPGRADE = re.compile(
+    r"(?i)\b(?:upgrad(?:ed?|ing)|(?:after|since) (?:I |we |the |an )?updat(?:ed?|ing)|used to (?:work|run)"
+    r"|(?:older|earlier|previous) (?:version|release)s?|regression (?:in|from|since) \S* ?v?\d+)\b"
+)
 
 
 def stated_versions(text: str, also_known: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -119,3 +123,7 @@ def _name(before: str, after: str, also_known: Collection[str], *, is_whole: boo
     if (following := _NAME_AFTER.match(after)) and is_known(name := distribution_named(following[1])):
         return name, len(before)
     return None
+
+
+def tells_of_an_upgrade(text: str) -> bool:
+    return bool(_UPGRADE.search(text))

@@ -66,6 +66,12 @@ def find_culprits(runner: Runner, baseline: Baseline, on_boundaries: OnBoundarie
         return _Hunt(runner, baseline, budget, on_boundaries).hunt()
 
 
+def try_the_newest(runner: Runner, baseline: Baseline) -> Culprits | None:
+    """The runs on the newest release of each package that the failure points at. None if one of them passes."""
+    with runner.budget(SHARE_FOR_SEARCH) as budget:
+        return _Hunt(runner, baseline, budget, lambda _: None).try_the_newest()
+
+
 class _Hunt:
     def __init__(self, runner: Runner, baseline: Baseline, budget: Budget, on_boundaries: OnBoundaries) -> None:
         self._on_boundaries = on_boundaries
@@ -89,6 +95,17 @@ class _Hunt:
         result.spent = self._budget.spent
         return result
 
+    def try_the_newest(self) -> Culprits | None:
+        start, suspects = self._baseline.run, [each for each in self._baseline.suspects if each != PYTHON]
+        in_frames = {frame.package for frame in start.failure.library_frames} if start.failure else set()
+        for suspect in (each for each in suspects if each in in_frames or each == suspects[0]):
+            axis = self._axis(suspect, self._others(suspect), start)
+            if self._newest_passes(axis):
+                return None
+            is_newest = axis.search(newer=True).farthest in (None, axis.origin)
+            self._result.tried[suspect] = [run for run in axis.runs.values() if is_newest or run is not start]
+        return self._result
+
     @property
     def _must_stop(self) -> bool:
         return bool(self._budget.spent or self._result.flaky)
@@ -99,13 +116,14 @@ class _Hunt:
         blamed = [culprit.boundary.package for culprit in self._result.found.values()]
         return blamed == [PYTHON] and bool(failure and suspect in {frame.package for frame in failure.library_frames})
 
-    def _examine(self, suspect: str) -> None:
-        start = self._baseline.run
+    def _others(self, suspect: str) -> Others:
         if self._heavy:
-            others = Others.OF_ITS_TIME if suspect in self._heavy else Others.HELD
-        else:
-            is_alone = {requirement.name for requirement in self._variations.requirements} <= {suspect}
-            others = Others.OF_ITS_TIME if is_alone else Others.HELD_IF_THAT_WORKS
+            return Others.OF_ITS_TIME if suspect in self._heavy else Others.HELD
+        is_alone = {requirement.name for requirement in self._variations.requirements} <= {suspect}
+        return Others.OF_ITS_TIME if is_alone else Others.HELD_IF_THAT_WORKS
+
+    def _examine(self, suspect: str) -> None:
+        start, others = self._baseline.run, self._others(suspect)
         older, newer = (self._axis(suspect, others, start) for _ in range(2))
         guessed = Change.BROKE not in self._result.found and self._follow_guesses(older, older.search(newer=False))
         if guessed:

@@ -35,7 +35,11 @@ def verify_fixes(
     with runner.expecting(list(filter(None, map(verifier.trial_of, candidates)))[1:]):
         for fix in filter(None, map(verifier.fix_from, candidates)):
             distinct.setdefault(fix.verified_on.run if fix.verified_on else fix.summary, fix)
-    return tuple(sorted(distinct.values(), key=lambda fix: (not fix.verified, fix.verified and not fix.diff)))
+    # A patch in the reporter's own names says what the general advice of its known issue would.
+    patched = {each.known_issue for each in distinct.values() if each.verified and each.diff}
+    general = [each for each in distinct.values() if not (each.verified or each.requirements or each.python)]
+    fixes = [each for each in distinct.values() if each not in general or each.known_issue not in patched]
+    return tuple(sorted(fixes, key=lambda fix: (not fix.verified, fix.verified and not fix.diff)))
 
 
 class _Verifier:

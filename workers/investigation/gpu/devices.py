@@ -79,7 +79,11 @@ def _device_mistake(runner: Runner, baseline: Baseline) -> Diagnosis | None:
     run = baseline.run
     if run.device is Device.CUDA and _uses_torch_on_cuda(run.script):
         run = runner.run(replace(baseline.experiment, device=Device.SIMULATED_CUDA), run.lock, Purpose.INSPECT)
-    if run.device is not Device.SIMULATED_CUDA or baseline.judge(run) is not Presence.PRESENT or not run.failure:
+    return diagnosis_in(run) if baseline.judge(run) is Presence.PRESENT else None
+
+
+def diagnosis_in(run: Run) -> Diagnosis | None:
+    if run.device is not Device.SIMULATED_CUDA or not run.failure:
         return None
     with suppress(ValidationError):
         return diagnose(run.script, run.failure, _MISPLACED.validate_json(run.misplaced or "[]"))

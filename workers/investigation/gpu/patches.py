@@ -2,8 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from app.source.parsing import last_line
+from app.source.spans import slot
+
+if TYPE_CHECKING:
+    from app.source.cst_edits import Editor
 
 _FACTORY = re.compile(
     r"torch\.(?:tensor|as_tensor|zeros|ones|empty|full|eye|arange|linspace|logspace|rand|randn|randint|randperm)"
@@ -26,8 +33,7 @@ class Patcher:
     """`failing` has the script's lines on the traceback, outermost first."""
 
     def __init__(self, script: str, tree: ast.Module, failing: Sequence[int]) -> None:
-        # Columns count bytes.
-        self._lines = script.encode(errors="replace").splitlines(keepends=True)
+        self._script = script
         self._nodes = sorted(
             (node for node in ast.walk(tree) if isinstance(node, ast.stmt | ast.expr)),
             key=lambda node: (node.lineno, node.col_offset),
@@ -60,7 +66,7 @@ class Patcher:
 
     def keep_moved_copy(self, name: str) -> Iterator[Patch]:
         for statement in self.dropped_moves(name):
-            yield self._around(statement, f"{name} = ", "", "Keep the moved copy")
+            yield self._replace(statement, f"{name} = {slot(statement.value)}", "Keep the moved copy")
 
     def move_where_made(self, name: str | None, line: int | None, device: str) -> Iterator[Patch]:
         if line is None or not (statement := self.statement_at(line)):
@@ -102,23 +108,23 @@ class Patcher:
             text = f"{', '.join(names)} = {', '.join(each + call for each in names)}"
             summary = f"Move {' and '.join(map(_called, names))} to {device}"
             if isinstance(statement, ast.For):
-                yield self._insert(statement.body[0].lineno - 1, statement.body[0], text, summary)
+                yield self._insert(statement.body[0], text, summary, after=False)
             else:
-                yield self._insert(statement.end_lineno or statement.lineno, statement, text, summary)
+                yield self._insert(statement, text, summary)
 
     def register_buffer(self, name: str) -> Iterator[Patch]:
         attribute = name.removeprefix("self.")
         for statement, value in self._assignments(name):
-            if statement.lineno == statement.end_lineno and self._function_of(statement) == "__init__":
-                text = f'self.register_buffer("{attribute}", {self._text(value)})'
-                yield from self._replace(statement, text, f"Register `{name}` as a buffer")
+            if self._function_of(statement) == "__init__":
+                text = f'self.register_buffer("{attribute}", {slot(value)})'
+                yield self._replace(statement, text, f"Register `{name}` as a buffer")
 
     def register_container(self, name: str, kind: str) -> Iterator[Patch]:
         prefix = "nn" if any(_is_named(node, "nn") for node in self._nodes) else "torch.nn"
         for _, value in self._assignments(name):
             shape = "Dict" if isinstance(value, ast.Dict | ast.DictComp) else "List"
             container = f"{prefix}.{'Module' if kind == 'layers' else 'Parameter'}{shape}"
-            yield self._around(value, f"{container}(", ")", f"Hold `{name}` in `{container}`")
+            yield self._replace(value, f"{container}({slot(value)})", f"Hold `{name}` in `{container}`")
 
     def renew_optimizer(self, name: str) -> Iterator[Patch]:
         made = [statement for statement, _ in self._assignments(name)]
@@ -126,11 +132,10 @@ class Patcher:
         statements = (node for node in self._nodes if isinstance(node, ast.Expr | ast.Assign))
         moves = [node for node in statements if start < node.lineno < end and _moved(node.value)]
         for move in sorted(moves, key=lambda node: not self._is_optimized(node, made))[:2]:
-            after = move.end_lineno or move.lineno
             text = f"{name}.load_state_dict({name}.state_dict())"
-            yield self._insert(after, move, text, f"Reload `{name}`'s state, which moves it to its parameters")
+            yield self._insert(move, text, f"Reload `{name}`'s state, which moves it to its parameters")
             if made and made[0].lineno == made[0].end_lineno:
-                yield self._insert(after, move, self._text(made[0]), f"Create `{name}` after the model has moved")
+                yield self._insert(move, self._text(made[0]), f"Create `{name}` after the model has moved")
 
     def copy_for_numpy(self) -> Iterator[Patch]:
         for node in _own_nodes(self._failing[-1]) if self._failing else ():
@@ -152,13 +157,13 @@ class Patcher:
         for call in (node for node in self._nodes if isinstance(node, ast.Call)):
             for keyword in call.keywords:
                 if keyword.arg == option:
-                    yield from self._replace(keyword.value, value, summary)
+                    yield self._replace(keyword.value, value, summary)
 
     def leave_on_cpu(self, line: int | None) -> Iterator[Patch]:
         statement = self.statement_at(line) if line else None
         for node in _own_nodes(statement) if statement else ():
             if receiver := _moved(node):
-                yield from self._replace(node, self._text(receiver), "Leave the data on the CPU")
+                yield self._replace(node, slot(receiver), "Leave the data on the CPU")
 
     def _assignments(self, name: str) -> Iterator[tuple[ast.stmt, ast.expr]]:
         for node in self._nodes:
@@ -181,12 +186,8 @@ class Patcher:
     def _move(self, value: ast.expr, device: str, summary: str) -> Iterator[Patch]:
         # Made on the device, a tensor that requires a gradient stays a leaf.
         if isinstance(value, ast.Call) and _calls(value, _FACTORY) and (value.args or value.keywords):
-            given = next((keyword.value for keyword in value.keywords if keyword.arg == "device"), None)
-            last = (value.keywords or value.args)[-1]
-            if given:
-                yield from self._replace(given, self._device(device, value), summary)
-            else:
-                yield self._around(last, "", f", device={self._device(device, value)}", summary)
+            name = self._device(device, value)
+            yield self._patch(summary, value.lineno, lambda editor: editor.set_keyword(value, "device", name))
         else:
             yield self._append(value, self._call_to(device, value), summary)
 
@@ -196,7 +197,7 @@ class Patcher:
 
     def _device(self, device: str, node: ast.expr) -> str:
         """How the script would name the device at that point."""
-        if device == "cpu" or any(b"cuda:1" in line or b"cuda(1" in line for line in self._lines):
+        if device == "cpu" or "cuda:1" in self._script or "cuda(1" in self._script:
             return f'"{device}"'
         for function in self._nodes:
             if isinstance(function, _FUNCTIONS) and function.name == "forward" and _spans(function, node.lineno):
@@ -215,34 +216,27 @@ class Patcher:
         return functions[-1].name if functions else None
 
     def _text(self, node: ast.expr | ast.stmt) -> str:
-        if node.lineno != node.end_lineno:
-            return ast.unparse(node)
-        return self._lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode()
+        is_one_line = node.lineno == node.end_lineno
+        return (is_one_line and ast.get_source_segment(self._script, node)) or ast.unparse(node)
 
     def _append(self, node: ast.expr, call: str, summary: str) -> Patch:
-        before, after = ("", call) if isinstance(node, _ATOMS) else ("(", f"){call}")
-        return self._around(node, before, after, summary)
+        return self._replace(node, f"{slot(node)}{call}", summary, last_line(node))
 
-    def _replace(self, node: ast.expr | ast.stmt, text: str, summary: str) -> Iterator[Patch]:
-        if node.lineno == node.end_lineno:
-            lines, line = list(self._lines), self._lines[node.lineno - 1]
-            lines[node.lineno - 1] = line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
-            yield _patch(summary, node.lineno, lines)
+    def _replace(self, node: ast.expr | ast.stmt, code: str, summary: str, line: int = 0) -> Patch:
+        return self._patch(summary, line or node.lineno, lambda editor: editor.replace(node, code))
 
-    def _around(self, node: ast.expr | ast.stmt | ast.keyword, before: str, after: str, summary: str) -> Patch:
-        lines, start, end = list(self._lines), node.lineno - 1, (node.end_lineno or node.lineno) - 1
-        lines[end] = lines[end][: node.end_col_offset] + after.encode() + lines[end][node.end_col_offset :]
-        lines[start] = lines[start][: node.col_offset] + before.encode() + lines[start][node.col_offset :]
-        return _patch(summary, 1 + (start if before else end), lines)
+    def _insert(self, beside: ast.stmt, code: str, summary: str, *, after: bool = True) -> Patch:
+        line = last_line(beside) + 1 if after else beside.lineno
+        return self._patch(summary, line, lambda editor: editor.insert(beside, code, after=after))
 
-    def _insert(self, after: int, indented_like: ast.stmt, text: str, summary: str) -> Patch:
-        model = self._lines[indented_like.lineno - 1]
-        added = model[: len(model) - len(model.lstrip())] + text.encode() + b"\n"
-        return _patch(summary, after + 1, [*self._lines[:after], added, *self._lines[after:]])
+    def _patch(self, summary: str, line: int, edit: Callable[["Editor"], str]) -> Patch:
+        """An edit that cannot be made leaves the script as it is."""
+        from app.source.cst_edits import CannotEdit, editor_for
 
-
-def _patch(summary: str, line: int, lines: list[bytes]) -> Patch:
-    return Patch(f"{summary} (line {line})", b"".join(lines).decode())
+        try:
+            return Patch(f"{summary} (line {line})", edit(editor_for(self._script)))
+        except CannotEdit:
+            return Patch(summary, self._script)
 
 
 def _called(name: str | None) -> str:

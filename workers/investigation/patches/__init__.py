@@ -1,0 +1,1 @@
+"""Patches to the reporter's own mistakes, from the values that a traced run saw."""
