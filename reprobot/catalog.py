@@ -1,6 +1,7 @@
 """`reprobot catalog`: the known issues."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,8 @@ from app.domain.errors import RefusedInput, ServiceFault
 if TYPE_CHECKING:
     from app.catalog import KnownIssue
     from app.matching.retrieval.encoder import Encoder
+    from app.settings import Settings
+    from workers.lab.sandbox_lab import SandboxLab
 
 cli = typer.Typer(help="List, check, import and export known issues.", no_args_is_help=True)
 Names = Annotated[list[str] | None, typer.Argument(metavar="[ID_OR_PACKAGE]...", help="By default, all.")]
@@ -30,39 +33,78 @@ def list_issues() -> None:
 @cli.command()
 def verify(
     names: Names = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Print the output of a proof that fails.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Print each fix, or a failed proof's output.")] = False,
     record: Annotated[bool, typer.Option("--record", help="Save in the package what shipped proofs raise.")] = False,
     changed: Annotated[bool, typer.Option("--changed", help="Run only proofs changed since they last held.")] = False,
 ) -> None:
-    """Run proofs in the sandbox. Exits 1 if one does not hold."""
+    """Run proofs in the sandbox, and count those that end in a verified fix. Exits 1 if a proof does not hold."""
     from app.catalog import load_catalog
     from app.catalog.recordings import recording_of, save_recording
     from app.matching import Matcher
     from reprobot.wiring import load_settings, read_known_issues
-    from workers.lab.sandbox_lab import SandboxLab
     from workers.proofs import Prover
-    from workers.sandbox import SandboxUnavailable
 
     settings = load_settings()
-    matcher, lab = Matcher(settings, read_known_issues(settings)), SandboxLab(settings)
-    issues = _named(matcher.known_issues, names)
-    try:
-        lab.check()
-    except SandboxUnavailable as error:
-        raise ServiceFault(str(error)) from error
-    prover = Prover(lab, matcher, settings)
-    held = []
+    matcher = Matcher(settings, read_known_issues(settings))
+    issues, lab = _named(matcher.known_issues, names), _checked_lab(settings)
+    held, fixed = [], 0
     for issue in issues:
-        if issue.proof:
+        if not issue.proof:
+            continue
+        with lab.for_one_report() as own_lab:
+            prover = Prover(own_lab, matcher, settings)
             result = (changed and prover.recall(issue)) or prover.prove(issue, issue.proof)
-            held.append(result.fault is None)
-            typer.echo(f"FAILED {issue.id}: {result.fault}" if result.fault else f"ok     {issue.id}")
-            if record and result.recording and result.recording != recording_of(issue) and issue in load_catalog():
-                save_recording(result.recording)
-            if result.fault and verbose:
-                typer.echo(ascii(result.output[-2000:])[1:-1].replace("\\n", "\n"))
+            recording = result.recording and prover.with_its_fix(issue, issue.proof, result.recording)
+        held.append(result.fault is None)
+        fixed += bool(recording and recording.fix)
+        typer.echo(f"FAILED {issue.id}: {result.fault}" if result.fault else f"ok     {issue.id}")
+        if record and recording and recording != recording_of(issue) and issue in load_catalog():
+            save_recording(recording)
+        if verbose and result.fault:
+            typer.echo(ascii(result.output[-2000:])[1:-1].replace("\\n", "\n"))
+        elif verbose and recording:
+            typer.echo(f"       {ascii(recording.fix)[1:-1] if recording.fix else 'No fix was verified.'}")
+    typer.echo(f"Entries that end in a verified fix: {fixed}.")
     typer.echo(f"Proofs that hold: {sum(held)} of {len(held)}. Entries without one: {len(issues) - len(held)}.")
     raise typer.Exit(0 if all(held) else 1)
+
+
+@cli.command()
+def harvest(
+    days: Annotated[list[datetime], typer.Option("--day", formats=["%Y-%m-%d"], help="Whose releases to run on.")],
+    names: Names = None,
+) -> None:
+    """Run shipped proofs on the releases of other days, and save in the package each new wording of their failure."""
+    from app.catalog import load_catalog
+    from app.catalog.recordings import read_recordings, recording_of, save_recording
+    from app.matching import Matcher
+    from reprobot.wiring import load_settings
+    from workers.harvest import Harvester
+
+    settings = load_settings()
+    issues, found = _named(load_catalog(), names), 0
+    with _checked_lab(settings).for_one_report() as lab:
+        harvester = Harvester(lab, Matcher(settings), settings.run_seconds)
+        for issue in issues:
+            if not issue.is_a_mistake or not (recording := recording_of(issue, read_recordings())):
+                continue
+            known = [each.failure for each in (recording, *recording.others)]
+            new = list(harvester.wordings(issue, known, [day.date() for day in days]))
+            for wording in new:
+                typer.echo(f"{issue.id}: {ascii(wording.failure.headline[:160])[1:-1]}")
+            if new:
+                save_recording(recording.model_copy(update={"others": (*recording.others, *new)}))
+            found += len(new)
+    typer.echo(f"New wordings: {found}.")
+
+
+@cli.command()
+def recipes() -> None:
+    """Print the name of each patch recipe that an entry can select, and what it says of its patch."""
+    from app.catalog.recipes import load_recipes
+
+    for name, recipe in load_recipes().items():
+        typer.echo(f"{name}\t{recipe.says}")
 
 
 @cli.command("import")
@@ -157,6 +199,18 @@ def _encoder(name: str, purpose: str) -> "Encoder":
         return EncoderSource(name).get()
     except EncoderUnavailable as error:
         raise ServiceFault(str(error)) from None
+
+
+def _checked_lab(settings: "Settings") -> "SandboxLab":
+    from workers.lab.sandbox_lab import SandboxLab
+    from workers.sandbox import SandboxUnavailable
+
+    lab = SandboxLab(settings)
+    try:
+        lab.check()
+    except SandboxUnavailable as error:
+        raise ServiceFault(str(error)) from error
+    return lab
 
 
 def _named(issues: Sequence["KnownIssue"], names: list[str] | None) -> list["KnownIssue"]:

@@ -11,9 +11,10 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from app.domain.evidence import Evidence
 from app.domain.findings import Fix, Verdict
 from app.domain.run import Outcome
-from app.replies import matrix, outcomes, outputs, wording
+from app.replies import evidence, matrix, outcomes, outputs, wording
 from app.replies.answer import Answer
 from app.replies.outputs import Quote
 from app.replies.quoting import one_line, printable, split_spans
@@ -84,6 +85,7 @@ def _findings(answer: Answer) -> Iterator[RenderableType]:
     for repair in findings.repairs:
         yield _line(repair.summary, label="Repaired before running:")
         yield _diff(repair.diff)
+    yield from _evidence(findings.evidence) if findings.evidence else ()
     yield from _tables(answer)
     yield from (_line(wording.boundary(boundary, answer), style="bold") for boundary in findings.boundaries)
     for change in findings.changes:
@@ -101,6 +103,19 @@ def _findings(answer: Answer) -> Iterator[RenderableType]:
         yield Text()
         yield from (_line(remark, label="Note:") for remark in remarks)
     yield Text()
+
+
+def _evidence(seen: Evidence) -> Iterator[RenderableType]:
+    yield Text()
+    if mismatch := evidence.mismatch(seen):
+        yield _line(mismatch, style="bold")
+    yield _line(f"{evidence.values_title(seen)}:")
+    yield from (_indented(_line(evidence.value(each))) for each in seen.values)
+    if rows := evidence.layer_rows(seen):
+        shown = Table("Layer", "Line", "Output", box=box.SIMPLE_HEAD)
+        for row in rows:
+            shown.add_row(*map(_line, row))
+        yield shown
 
 
 def _tables(answer: Answer) -> Iterator[RenderableType]:

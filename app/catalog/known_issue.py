@@ -85,6 +85,13 @@ class KnownIssue(_Strict):
     proof: Proof | None = None
     unproven: Prose | None = None
 
+    @property
+    def is_a_mistake(self) -> bool:
+        """Whether it is mended in the script, whatever the releases."""
+        proof = self.proof
+        adapts = self.affected or any(fix.requirements or fix.python or fix.rewrites for fix in self.fixes)
+        return bool(proof and proof.fixed_requirements is None and proof.fixed_python is None and not adapts)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if (self.proof is None) == (self.unproven is None):

@@ -23,13 +23,11 @@ _MAX_MESSAGE_LENGTH = 1500
 _FOLDERS = re.compile(r"(?<![\w:/.>])/(?!dev/|proc/)(?:(?:[\w.@+-]+/)*site-packages/|(?:[\w.@+-]+/)+)")
 
 
-class Recording(BaseModel):
-    """`proof` is a digest, so that a recording lapses when its proof changes."""
+class Wording(BaseModel):
+    """What a proof raised on one release of its entry's package."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    id: str
-    proof: str
     python: str
     packages: dict[str, str]
     failure: Failure
@@ -39,13 +37,37 @@ class Recording(BaseModel):
         return StatedEnvironment(self.python, self.packages)
 
 
+class Recording(Wording):
+    """`proof` and `fixes` are digests, so that a recording lapses when the proof changes, and `fix` when the fixes do.
+
+    `fix` is the summary of the first that was verified when the proof was sent as a report. `others` are the wordings
+    of other releases.
+    """
+
+    id: str
+    proof: str
+    fixes: str = ""
+    fix: str | None = None
+    others: tuple[Wording, ...] = ()
+
+
 def record(issue: KnownIssue, proof: Proof, failure: Failure, lock: Lock) -> Recording:
+    """The other wordings of the same proof stay."""
+    earlier = recording_of(issue)
+    others = earlier.others if earlier else ()
+    return Recording(id=issue.id, proof=_digest(proof), others=others, **dict(wording_of(issue, failure, lock)))
+
+
+def fixes_digest(issue: KnownIssue) -> str:
+    runnable = [(fix.requirements, fix.python, fix.rewrites, fix.recipes) for fix in issue.fixes]
+    return hashlib.sha256(repr(runnable).encode()).hexdigest()[:12]
+
+
+def wording_of(issue: KnownIssue, failure: Failure, lock: Lock) -> Wording:
     """Keep the failure without the folders of the machine that it ran on."""
     frames = tuple(replace(frame, file=_FOLDERS.sub("", frame.file)) for frame in failure.frames)
     message = _FOLDERS.sub("/path/to/", failure.message)[:_MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
-    return Recording(
-        id=issue.id,
-        proof=_digest(proof),
+    return Wording(
         python=lock.python,
         packages={name: version.partition("+")[0] for name, version in lock.packages.items() if name == issue.package},
         failure=replace(failure, message=message, frames=frames),
@@ -67,7 +89,7 @@ def save_recording(recording: Recording, path: Path = RECORDINGS) -> None:
     """Add or replace it, and drop the recordings of entries that are no longer shipped."""
     shipped = {entry.stem for entry in ENTRIES.rglob("*.toml")}
     kept = {name: each for name, each in read_recordings(path).items() if name in shipped} | {recording.id: recording}
-    lines = (f"{kept[name].model_dump_json()}\n" for name in sorted(kept))
+    lines = (f"{kept[name].model_dump_json(exclude_defaults=True)}\n" for name in sorted(kept))
     draft = path.with_name(f"{path.name}.{os.getpid()}")
     draft.write_text("".join(lines), encoding="utf-8")
     draft.replace(path)

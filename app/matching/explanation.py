@@ -76,6 +76,8 @@ def _doubts(pair: Pair) -> Iterator[str]:
         yield f"But the report does not show it arising in `{missing.partition('|')[0]}`."
     if features.version is Evidence.AGAINST:
         yield f"But {_release(pair)} is outside the affected range, `{issue.affected}`."
+    if features.in_library:
+        yield f"But it arose in the code of `{_quote(features.in_library)}`, where it may be that library's own bug."
     if features.likeness is None:
         return
     if features.likeness.overlap.names_missing or features.likeness.overlap.names_swapped:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import takewhile
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -15,6 +16,8 @@ from app.matching.overlap import Overlap
 
 # People type these for an error of any class, and libraries raise them around one.
 _VAGUE_TYPES = (None, "Error", "Exception")
+# Packages that people use as one library.
+_FAMILIES = (("torch",), ("tensorflow", "keras", "tf-"), ("jax",), ("transformers", "tokenizers", "huggingface"))
 
 
 class Evidence(IntEnum):
@@ -44,7 +47,8 @@ class Likeness:
 class PairFeatures:
     """Nothing here identifies the known issue, so a scorer over these serves entries that it has never seen.
 
-    `likeness` is None where a pattern fits.
+    `likeness` is None where a pattern fits. `in_library` names another library in whose own code a mistake's message
+    arose.
     """
 
     type: Evidence
@@ -53,6 +57,7 @@ class PairFeatures:
     version: Evidence
     lacks_context: bool
     likeness: Likeness | None
+    in_library: str | None = None
 
     @property
     def contradicted(self) -> bool:
@@ -107,8 +112,19 @@ def pair_up(
         # Where a post shows no library frames, stating an affected release says as much.
         lacks_context=issue.needs_frames and not shows_frames and version is not Evidence.FOR,
         likeness=likeness,
+        in_library=_library_at_fault(issue, failure),
     )
     return Pair(issue, features, groups, frames, stated)
+
+
+def _library_at_fault(issue: KnownIssue, failure: Failure) -> str | None:
+    """The library that made the failing call, below the reporter's last frame, if it is not the entry's or akin to it."""
+    if not issue.is_a_mistake or issue.frames or issue.raised_in:
+        return None
+    below = takewhile(lambda frame: frame.package, reversed(failure.frames))
+    callers = (frame.package or "" for frame in below if frame.package not in ("python", issue.package))
+    family = next((each for each in _FAMILIES if issue.package.startswith(each)), (issue.package,))
+    return next((name for name in callers if not name.startswith(family)), None)
 
 
 def _evidence(shown: bool, agrees: bool) -> Evidence:

@@ -19,6 +19,7 @@ from app.matching.features import Evidence, Likeness, Pair, PairFeatures
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 
 _POSSIBLE = 0.2
+_UNDECIDED = 0.5
 # No amount of held-out data shows a match to be certain.
 _CEILING = 0.99
 
@@ -114,6 +115,9 @@ class Scorer:
         probability = self.probability(route, inputs_of(pair.features))
         # An entry's declared conditions are a promise to its author, whatever a retraining makes of them.
         confident = probability >= self.threshold(route) and not pair.features.contradicted
+        if pair.features.in_library:
+            # A library's own bug gives the same message, and only a run can tell the two apart.
+            return Scored(pair, min(round(probability, 2), _UNDECIDED), False)
         return Scored(pair, min(round(probability, 2), _CEILING), confident)
 
 

@@ -16,6 +16,7 @@ from app.store.text import with_storable_text
 from app.triage.admission import admit
 from app.triage.conversation import case_of, has_text, reading_of
 from app.triage.fixes import fix_votes_of
+from app.triage.own_names import in_own_names
 
 _QUESTION = "The report reads as a question and shows no failure to reproduce."
 _NOT_ASKED = "The report was submitted to be read and matched only."
@@ -34,7 +35,7 @@ def recognise(matcher: Matcher, reading: Reading, findings: Findings, project: s
     failure = stand_in or findings.failure or reading.failure
     if failure is None:
         return Recognition(Advice(), None)
-    advice = matcher.advise(failure, reading.environment)
+    advice = in_own_names(matcher.advise(failure, reading.environment), reading)
     fix_votes = tuple(fix_votes_of(advice, matcher.find))
     signature = signature_of(failure)
     return Recognition(

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from app.api import problems
 from app.catalog.patterns import fill
-from app.replies import outcomes, outputs, timings, wording
+from app.replies import evidence, outcomes, outputs, timings, wording
 from app.replies.quoting import one_line, printable, split_spans
 from app.store.text import storable
 from app.web import grids, listings
@@ -64,7 +64,7 @@ _templates = Environment(
     loader=PackageLoader("app.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals.update(
-    wording=wording, outcomes=outcomes, outputs=outputs, timings=timings, grids=grids, listings=listings
+    wording=wording, evidence=evidence, outcomes=outcomes, outputs=outputs, timings=timings, grids=grids, listings=listings
 )
 _templates.filters.update(
     prose=_prose,

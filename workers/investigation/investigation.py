@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from app.domain.case import Case
-from app.domain.findings import Change, Findings, Verdict
+from app.domain.findings import Change, Findings, Fix, ScriptSource, Verdict
 from app.domain.symptom import SymptomKind
+from workers.investigation.bisect.conclusion import Conclusion
 from workers.investigation.bisect.guesses import guesses_from
 from workers.investigation.bisect.releases import search_releases
 from workers.investigation.blame import blame_of
 from workers.investigation.findings import Progress
-from workers.investigation.fixes.moves import moved_name
+from workers.investigation.fixes.moves import MovedName, moved_name
 from workers.investigation.fixes.proposers import advice_on, proposers_for
 from workers.investigation.fixes.verifier import verify_fixes
 from workers.investigation.gpu.devices import examine_device
@@ -35,6 +36,17 @@ def investigate(runner: Runner, case: Case, advise: Advise, precedents: Preceden
     _take_steps(runner, case, journalled_advice(advise, lookups), journalled_precedents(precedents, lookups), progress)
     runner.finish()
     return progress.findings
+
+
+def try_known_fixes(runner: Runner, case: Case, advise: Advise) -> tuple[Fix, ...]:
+    """The steps from a post to the fixes of its known issues, without any search of releases."""
+    reproduction = reproduce(runner, case)
+    if not (baseline := reproduction.baseline) or reproduction.verdict is not Verdict.REPRODUCED:
+        return ()
+    conclusion = Conclusion(reproduction.verdict, reproduction.reason, baseline)
+    mender = Mender(runner, baseline, lambda failure: advise(failure, case.reading.environment))
+    proposers = proposers_for(conclusion, mender, MovedName(), advise, case.reading, Findings())
+    return verify_fixes(runner, baseline, proposers, ScriptSource.REPORTER, first_only=True)
 
 
 def _take_steps(runner: Runner, case: Case, advise: Advise, precedents: Precedents, progress: Progress) -> None:

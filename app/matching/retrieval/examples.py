@@ -57,7 +57,7 @@ def examples_of(issue: KnownIssue) -> Iterator[Example]:
         if failure := reading.failure or read_stand_in(paste, issue.types):
             yield Example(issue, failure, reading.environment)
     if recording := recording_of(issue):
-        yield Example(issue, recording.failure, recording.environment)
+        yield from (Example(issue, each.failure, each.environment) for each in (recording, *recording.others))
 
 
 def is_look_alike(issue: KnownIssue, template: str) -> bool:

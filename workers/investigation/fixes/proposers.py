@@ -4,6 +4,7 @@ from app.domain.advice import Advice
 from app.domain.findings import Findings
 from app.domain.reading import Reading
 from app.matching.symptoms import stand_in_for
+from app.triage.own_names import in_own_names
 from workers.investigation.baseline import Baseline
 from workers.investigation.bisect.conclusion import Conclusion
 from workers.investigation.fixes.candidates import Proposer
@@ -18,7 +19,7 @@ from workers.investigation.symptoms.warns import Warns
 
 def advice_on(baseline: Baseline, advise: Advise, reading: Reading, so_far: Findings) -> Advice:
     failure = stand_in_for(reading, so_far) or reading.failure or baseline.run.failure
-    return advise(failure, reading.environment) if failure else Advice()
+    return in_own_names(advise(failure, reading.environment), reading) if failure else Advice()
 
 
 def proposers_for(

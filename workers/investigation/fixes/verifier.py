@@ -26,15 +26,20 @@ _SUGGESTED_AFTER = {
 
 
 def verify_fixes(
-    runner: Runner, baseline: Baseline, proposers: Iterable[Proposer], source: ScriptSource
+    runner: Runner, baseline: Baseline, proposers: Iterable[Proposer], source: ScriptSource, *, first_only: bool = False
 ) -> tuple[Fix, ...]:
-    """Verified before unverified; among those, changes to the script, then upgrades. Each run backs one fix."""
+    """Verified before unverified; among those, changes to the script, then upgrades. Each run backs one fix.
+
+    With `first_only`, nothing is tried after one is verified.
+    """
     verifier = _Verifier(runner, baseline, source)
     candidates = [candidate for proposer in proposers for candidate in proposer.propose(baseline)]
     distinct: dict[str, Fix] = {}
     with runner.expecting(list(filter(None, map(verifier.trial_of, candidates)))[1:]):
         for fix in filter(None, map(verifier.fix_from, candidates)):
             distinct.setdefault(fix.verified_on.run if fix.verified_on else fix.summary, fix)
+            if first_only and fix.verified:
+                break
     # A patch in the reporter's own names says what the general advice of its known issue would.
     patched = {each.known_issue for each in distinct.values() if each.verified and each.diff}
     general = [each for each in distinct.values() if not (each.verified or each.requirements or each.python)]

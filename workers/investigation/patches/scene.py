@@ -18,7 +18,7 @@ _BUILTINS = (abs, all, any, bool, len, list, max, min, range, set, sorted, sum, 
 _MEANS = (
     *(origins.origins, origins.column_origins, origins.written, origins.lineage, origins.upstream),
     *(origins.layers_before, origins.dimension, origins.name_for, origins.extent, origins.carried),
-    *(writing.number, writing.literal, writing.closest, writing.symbol, writing.elementwise, writing.condition_around),
+    *(writing.number, writing.converted, writing.literal, writing.closest, writing.symbol, writing.elementwise, writing.condition_around),
     *(math.prod, math.isqrt, code),
 )
 

@@ -6,10 +6,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from os.path import commonprefix
-from typing import Any
+from typing import Any, cast
 
 from app.source.imports import bindings
 from app.source.names import bound_names
+from app.source.parsing import last_line
 from app.source.spans import slot
 from workers.investigation.patches.origins import upstream
 from workers.investigation.patches.values import Value
@@ -21,6 +22,7 @@ _ALIASES = {"numpy": "np", "pandas": "pd", "torch": "torch", "os": "os"}
 _SYMBOLS = {ast.And: "&", ast.Or: "|", ast.BitAnd: "&", ast.BitOr: "|", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">"}
 _SYMBOLS |= {ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SYMBOLS |= {ast.FloorDiv: "//", ast.Pow: "**", ast.MatMult: "@"}
+_DTYPES = {"float": "torch.float32", "long": "torch.long"}
 _MIN_WORD = 4
 
 
@@ -49,6 +51,21 @@ def number(place: Value, wanted: int, data: Value | None = None) -> str:
     if place.form != "Constant" and wanted in (place.value + 1, place.value * 2):
         return f"{place} + 1" if wanted == place.value + 1 and wanted > 2 else f"{place} * 2"
     return str(int(wanted))
+
+
+def converted(tensor: Value, method: str) -> str:
+    """Code for the tensor after `.float()` or `.long()`. Where the reporter named a dtype, that is what changes."""
+    dtype, given = _DTYPES[method], tensor.keywords.get("dtype")
+    if tensor.form != "Call" or tensor.line != last_line(cast(ast.expr, tensor.node)):
+        return f"{tensor}.{method}()"
+    if tensor.function in ("float", "double", "half", "long", "int") and tensor.receiver and not tensor.args:
+        return f"{tensor.receiver}.{method}()"
+    if tensor.function in ("FloatTensor", "DoubleTensor", "LongTensor", "IntTensor") and len(tensor.args) == 1:
+        return f"torch.{method.title()}Tensor({tensor.args[0]})"
+    if given and given.text.startswith("torch.") and tensor.function in ("tensor", "as_tensor", "zeros", "ones"):
+        keywords = (f"{name}={dtype if each is given else each}" for name, each in tensor.keywords.items())
+        return f"{tensor.callee}({', '.join([*map(str, tensor.args), *keywords])})"
+    return f"{tensor}.{method}()"
 
 
 def closest(name: Any, names: Iterable[Any]) -> str | None:
