@@ -93,8 +93,10 @@ class Value:
 
     @property
     def links(self) -> list["Value"]:
+        """What it came from. A value that was only handed on does not depend on the object that held it."""
         event = self.event
-        return self.trace.numbered(event.source, *event.parts, *event.inputs, *event.stored.values())
+        earlier = (event.source,) if self.source else event.parts
+        return self.trace.numbered(*earlier, *event.inputs, *event.stored.values())
 
     @cached_property
     def passes(self) -> list["Value"]:
