@@ -124,4 +124,6 @@ class Prover:
         request = EnvironmentRequest(python, requirements, end_of(proof.date or datetime.now(UTC).date()), pins)
         if request not in self._locks:
             self._locks[request] = self._lab.resolve(request)
-        return self._locks[request], self._lab.execute(Program(script), self._locks[request], self._settings.run_seconds)
+        return self._locks[request], self._lab.execute(
+            Program(script), self._locks[request], self._settings.run_seconds
+        )

@@ -75,7 +75,10 @@ class Printout:
 
 @dataclass(frozen=True)
 class Shape:
-    """The shape that a post gives for a tensor or an array, which it may call by a variable's name or by a word."""
+    """The shape that a post gives for a tensor or an array, which it may call by a variable's name or by a word.
+
+    One without sizes is a column that is said to hold text.
+    """
 
     name: str
     sizes: tuple[int, ...]
@@ -126,6 +129,7 @@ class Reading:
     `lists_all` when the `requirements` are a whole file of them.
     `excerpts` are the reporter's top-level lines that the traceback shows above the one that failed.
     `says_it_changed` when its words tie the failure to an upgrade, with or without a version.
+    `counts` are the sizes that its prose gives, such as `("batch_size", 16)` or `("classes", 2)`.
     """
 
     kind: Kind
@@ -148,6 +152,7 @@ class Reading:
     shapes: tuple[Shape, ...] = ()
     excerpts: tuple[str, ...] = ()
     says_it_changed: bool = False
+    counts: tuple[tuple[str, int], ...] = ()
 
     @property
     def failure(self) -> Failure | None:

@@ -19,7 +19,8 @@ def explain(pair: Pair, failure: Failure, confidence: float) -> Match:
     callers = [frame.package or "" for frame in failure.library_frames if frame.package != issue.package]
     values = _quotable({CALLER: callers[-1] if callers else "", **pair.groups})
     remedies = (
-        Remedy(fill(fix.summary, values), fix.requirements, fix.python, fix.rewrites, fix.recipes) for fix in issue.fixes
+        Remedy(fill(fix.summary, values), fix.requirements, fix.python, fix.rewrites, fix.recipes)
+        for fix in issue.fixes
     )
     return Match(
         id=issue.id,

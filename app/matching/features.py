@@ -118,8 +118,10 @@ def pair_up(
 
 
 def _library_at_fault(issue: KnownIssue, failure: Failure) -> str | None:
-    """The library that made the failing call, below the reporter's last frame, if it is not the entry's or akin to it."""
-    if not issue.is_a_mistake or issue.frames or issue.raised_in:
+    """The library that made the failing call, below the reporter's last frame, unless it is akin to the entry's."""
+    # A library that only turns the reporter's own value into an array has no part in what that raises.
+    converts = any(frame.function == "__array__" for frame in failure.frames[-1:])
+    if not issue.is_a_mistake or issue.frames or issue.raised_in or converts:
         return None
     below = takewhile(lambda frame: frame.package, reversed(failure.frames))
     callers = (frame.package or "" for frame in below if frame.package not in ("python", issue.package))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from app.domain.advice import Advice, Match
-from app.domain.findings import Change, Fix
+from app.domain.findings import Blame, Change, Fix
 from app.domain.symptom import SymptomKind
 from app.replies.answer import Answer
 from app.store.records import Recognition, Report
@@ -18,6 +18,9 @@ def offered_fixes(recognition: Recognition, tried: tuple[Fix, ...] | None = None
 def advice_on(report: Report) -> Advice:
     """Once a later release runs the script as it is, advice that takes the error for the script's own is withdrawn."""
     advice, findings = report.recognition.advice, report.findings
+    if findings.blame is Blame.SCRIPT:
+        # A verified patch says more than any guess.
+        return replace(advice, related=(), hints=())
     if all(boundary.change is not Change.FIXED for boundary in findings.boundaries):
         return advice
     verified = {fix.known_issue for fix in findings.fixes or () if fix.verified}

@@ -22,13 +22,11 @@ _MADE_BY = {
     "device": r"torch\.device",
     "fig": r"plt\.figure",
 }
-_EXAMPLES = {
-    *_MADE_BY,
-    *("x y z a b s X array tensor tensors image mask labels target output logits scores loss values value".split()),
-    *("items indices index ids path folder url file row column key data samples state checkpoint layer layers".split()),
-    *("weights lengths matrix query skip spectrum left right first second record table boxes circuit trainer".split()),
-    *("axes search estimator probabilities y_true y_pred validation_loss n_train list_of_tensors iterator".split()),
-}
+_OTHERS = """x y z a b s X array tensor tensors image mask labels target output logits scores loss values value items
+indices index ids path folder url file row column key data samples state checkpoint layer layers weights lengths matrix
+query skip spectrum left right first second record table boxes circuit trainer axes search estimator probabilities
+y_true y_pred validation_loss n_train list_of_tensors iterator height width channels"""
+_EXAMPLES = {*_MADE_BY, *_OTHERS.split()}
 _SPAN = re.compile(r"`([^`]+)`")
 _FILE = re.compile(r"[\w.]+\.(?:keras|h5|json|py|dll)")
 

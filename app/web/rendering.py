@@ -64,7 +64,13 @@ _templates = Environment(
     loader=PackageLoader("app.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals.update(
-    wording=wording, evidence=evidence, outcomes=outcomes, outputs=outputs, timings=timings, grids=grids, listings=listings
+    wording=wording,
+    evidence=evidence,
+    outcomes=outcomes,
+    outputs=outputs,
+    timings=timings,
+    grids=grids,
+    listings=listings,
 )
 _templates.filters.update(
     prose=_prose,

@@ -46,7 +46,9 @@ class OwnPackagesLab:
         command = command_for(self._interpreter, program, *arguments, seconds=seconds)
         limits = replace(limits_from(self._settings), seconds=seconds, result_bytes=RESULT_BYTES)
         execution = self._warm.run(program, command, limits, None, nullcontext) if forked else None
-        return replace(observe(execution or self._sandbox.run(command, limits), lock.python, program.start), device=device)
+        return replace(
+            observe(execution or self._sandbox.run(command, limits), lock.python, program.start), device=device
+        )
 
 
 def mender_of(script, lab, matcher, lock=LOCK, device=Device.CPU):

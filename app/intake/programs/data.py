@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from app.domain.reading import Printout, Shape
 from app.intake.scripts.plain_code import PROMPT
@@ -27,6 +28,19 @@ _STATED = re.compile(
     rf"[\s:=#>`-]{{0,12}}(?:{_SIZES})"
 )
 _DTYPE = re.compile(r"(?i)\b(float(?:16|32|64)|bfloat16|u?int(?:8|16|32|64)|double|long|half|bool|float)(?:Tensor)?\b")
+_ASKED = re.compile(r"\b\w{1,40}\.(?:shape|size\(\)|dtype)(?:(?:, ?| and )\w{1,40}\.(?:shape|size\(\)|dtype)){1,7}")
+_PRINTED = re.compile(r"[\[(](\d{1,9}(?:, ?\d{1,9}){0,7}),?[\])]|\b(float\d\d|u?int\d\d?|bool)\b")
+_HOLDS_TEXT = re.compile(
+    r"""\b(\w{1,40})[`'"\]]{0,2}(?: column)?(?: {2,30}| (?:is|are|has|holds)(?: of| an?| dtype| type){0,3} `?)"""
+    r"(?:object|strings?|str|text)\b"
+)
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTED = re.compile(
+    r"\b(?P<name>[a-z]{1,20}(?:_[a-z]{1,20}){1,3}|(?:batch|hidden|input|output|vocab\w{0,5}|embedding) (?:size|dim))`?"
+    r"(?: ?[=:] ?| is | of | )`?(?P<value>\d{1,7})\b(?![.x]\d)"
+    rf"|(?<![\w.])(?P<count>\d{{1,7}}|{'|'.join(_NUMBERS)}) "
+    r"(?P<noun>classes|labels|outputs|features|columns|channels|(?:hidden )?units|layers|words|tokens)\b"
+)
 _BATCH = 2
 
 
@@ -60,14 +74,45 @@ def _is_data(text: str) -> bool:
 
 def shapes_in(text: str) -> tuple[Shape, ...]:
     """A size that is a word, as in `(batch, 10)`, is taken to be small."""
-    shapes: dict[str, Shape] = {}
-    for line in (line[:1000] for line in text[:_MAX_TEXT].split("\n") if re.search(r"[\[(,x×*] ?\d", line)):
+    text = text[:_MAX_TEXT]
+    shapes = {shape.name: shape for shape in _printed_shapes(text)}
+    for line in (line[:1000] for line in text.split("\n") if re.search(r"[\[(,x×*] ?\d", line)):
         found = list(_STATED.finditer(line))
         for stated, following in zip(found, [*found[1:], None], strict=False):
             words = re.findall(r"\w+", stated["listed"]) if stated["listed"] else re.findall(r"\d+", stated["crossed"])
             dtype = _DTYPE.search(line[stated.start() : following.start() if following else stated.end() + 60])
             name = stated["owner"] or stated["name"]
-            if any(word.isdecimal() for word in words) and all(len(word) < 20 for word in words):
+            if (
+                not _DTYPE.fullmatch(name)
+                and any(word.isdecimal() for word in words)
+                and all(len(word) < 20 for word in words)
+            ):
                 sizes = tuple(int(word) if word.isdecimal() else _BATCH for word in words)
                 shapes.setdefault(name, Shape(name, sizes, dtype[1].lower() if dtype else None))
+    for name in _HOLDS_TEXT.findall(text):
+        shapes.setdefault(name, Shape(name, (), "object"))
     return tuple(shapes.values())[:_MAX_SHAPES]
+
+
+def _printed_shapes(text: str) -> Iterator[Shape]:
+    """`print(x.shape, x.dtype, y.shape)`, and after it what that printed, in the same order."""
+    for asked in islice(_ASKED.finditer(text), _MAX_SHAPES):
+        wanted = re.findall(r"(\w+)\.(shape|size|dtype)", asked[0])
+        printed = _PRINTED.findall(text[asked.end() : asked.end() + 300])[: len(wanted)]
+        answers = dict(zip(wanted, printed, strict=False))
+        if len(wanted) == len(printed) > 1 and all(
+            (part == "dtype") == bool(d) for (_, part), (_, d) in answers.items()
+        ):
+            for (name, part), (sizes, _) in answers.items():
+                if part != "dtype":
+                    dtype = answers.get((name, "dtype"), ("", None))[1]
+                    yield Shape(name, tuple(map(int, re.findall(r"\d+", sizes))), dtype)
+
+
+def counts_in(prose: str) -> tuple[tuple[str, int], ...]:
+    """As in "batch size 16", "hidden_size=32" and "two classes"."""
+    counts: dict[str, int] = {}
+    for found in _COUNTED.finditer(prose[:_MAX_TEXT].lower()):
+        name, count = found["name"] or found["noun"], found["value"] or found["count"]
+        counts.setdefault(name.replace(" ", "_"), _NUMBERS.index(count) if count in _NUMBERS else int(count))
+    return tuple(counts.items())[:_MAX_SHAPES]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import math
 import numbers
 import types
-from typing import Any
+from typing import Any, Hashable, cast
 
 # These are kept for a closer look. Keeping any other, such as an open file, could change what the script does.
 HELD = {"tensor", "array", "frame", "series", "index", "groups", "sparse", "layer", "estimator", "data"}
@@ -40,7 +41,7 @@ _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 
 def brief(value: Any) -> dict[str, Any]:
     """What is quick to see. It runs none of the script's code."""
-    kind = _kind_of(type(value))
+    kind = _kind_of(cast(Hashable, type(value)))
     seen: dict[str, Any] = {"kind": kind, "type": type(value).__name__}
     try:
         seen.update(_by_kind(value.obj if kind == "groups" else value, kind))
@@ -80,7 +81,8 @@ def _by_kind(value: Any, kind: str) -> dict[str, Any]:
     if kind in ("number", "text"):
         return {"value": plain(value)}
     if kind in ("list", "tuple", "dict"):
-        return {"length": next(base for base in (list, tuple, dict) if isinstance(value, base)).__len__(value)}  # type: ignore[attr-defined]
+        # A subclass's own `__len__` is the script's code.
+        return {"length": getattr(builtins, kind).__len__(value)}
     if kind not in ("tensor", "array", "frame", "series", "index", "groups", "sparse"):
         return {}
     seen: dict[str, Any] = {"shape": [int(size) for size in value.shape]}

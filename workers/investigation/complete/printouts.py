@@ -17,6 +17,7 @@ from workers.investigation.complete.draft import Draft
 _LEFT_OUT = re.compile(r"[\s.…|:-]*|\[\d+ rows x \d+ columns\]")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?")
 _READS_ROWS = re.compile(r"""\bread_csv\(\s*r?["']([^"'\n]{1,200})["']\s*\)""")
+_NO_DATES = re.compile(r"datetimelike values|Only valid with DatetimeIndex")
 _MISSING = ("NaN", "nan", "NaT", "<NA>", "None", "")
 
 
@@ -31,7 +32,10 @@ class Table:
 
 def with_printouts(draft: Draft, undefined: Sequence[Use], reading: Reading) -> tuple[Draft, list[Use]]:
     """A printout loses types and rows, so what is rebuilt counts as invented. Also returns what is still undefined."""
-    values = {each: code for each in reading.printouts if (code := _code_for(each.text, draft.program.script))}
+    as_text = {shape.name for shape in reading.shapes if shape.dtype == "object"}
+    # Where dates are wanted and the error says that these are none, they were text.
+    script = "" if reading.failure and _NO_DATES.search(reading.failure.message) else draft.program.script
+    values = {each: code for each in reading.printouts if (code := _code_for(each.text, script, as_text))}
     named = {each.name: code for each, code in reversed(values.items()) if each.name in {u.name for u in undefined}}
     unnamed = [each for each in values if each.name not in named]
     rest = [use for use in undefined if use.name not in named and not use.called]
@@ -59,7 +63,7 @@ def _with_rows(draft: Draft, printouts: Sequence[Printout]) -> Draft:
     return replace(draft.changed(departures.rebuilt(paths), changed), files_made=(*draft.files_made, *paths))
 
 
-def _code_for(text: str, script: str) -> str | None:
+def _code_for(text: str, script: str, as_text: set[str]) -> str | None:
     if array := re.fullmatch(r"(array|tensor)?\(?(\[.*\])(?:,\s*dtype=([\w.]+))?(?:,.*)?\)?", text.strip(), re.S):
         spaced = re.sub(r"(?<=[\d.\]])\s+(?=[-+\d.\[])", ", ", " ".join(array[2].split()))
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
@@ -70,7 +74,8 @@ def _code_for(text: str, script: str) -> str | None:
         return None
     if not (table := table_of(text)) or "polars" in script:
         return None
-    columns = (f"{name!r}: {_column([row[at] for row in table.rows], script)}" for at, name in enumerate(table.columns))
+    cells = {name: [row[at] for row in table.rows] for at, name in enumerate(table.columns)}
+    columns = (f"{name!r}: {repr(each) if name in as_text else _column(each, script)}" for name, each in cells.items())
     index = f", index={_column(table.index, '.dt.')}" if table.index else ""
     return f"pandas.DataFrame({{{', '.join(columns)}}}{index})"
 

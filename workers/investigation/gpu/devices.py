@@ -65,6 +65,11 @@ def device_for(script: str, lab: Lab) -> Device:
     return Device.CUDA if lab.has_gpu and _needs_a_card(script) else Device.CPU
 
 
+def names_a_card(script: str) -> bool:
+    """Whether it asks for one without looking whether there is any."""
+    return "is_available" not in script and bool(_NAMES_THE_GPU.search(script))
+
+
 def _uses_torch_on_cuda(script: str) -> bool:
     """A pasted script may have left out its imports."""
     return uses_cuda(f"import torch\n{script}" if re.search(r"\b(?:torch|nn)\.\w", script) else script)

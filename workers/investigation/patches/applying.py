@@ -40,7 +40,9 @@ def edits_from(recipe: Recipe, scene: Scene) -> list[Edit]:
             names[name] = evaluate(as_expression(expression))
         if evaluate(as_expression(recipe.when)):
             places = evaluate(as_expression(recipe.at))
-            places = [each for each in (places if isinstance(places, list) else [places]) if each and each.can_be_edited]
+            places = [
+                each for each in (places if isinstance(places, list) else [places]) if each and each.can_be_edited
+            ]
             return list(islice(_edits(recipe, scene, places, names), _MAX_PLACES))
     return []
 

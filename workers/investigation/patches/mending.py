@@ -1,6 +1,6 @@
 """Looks for a patch in traced runs, through up to three mistakes in a row. The verifier confirms what it finds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice

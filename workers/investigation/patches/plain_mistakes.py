@@ -28,7 +28,9 @@ def may_be_a_plain_mistake(baseline: Baseline, advice: Advice, reading: Reading)
     if any(match.is_about_releases for match in advice.matches):
         return False
     has_arrays = _WITH_ARRAYS.intersection(baseline.run.lock.packages)
-    return _is_a_known_mistake(advice) or bool(has_arrays and not is_about_a_name(failure) and recipes_for(failure.type, advice))
+    return _is_a_known_mistake(advice) or bool(
+        has_arrays and not is_about_a_name(failure) and recipes_for(failure.type, advice)
+    )
 
 
 def conclude_early(

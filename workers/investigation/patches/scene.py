@@ -14,11 +14,38 @@ from workers.investigation.patches import origins, writing
 from workers.investigation.patches.records import account_in
 from workers.investigation.patches.values import Node, Trace, Value
 
-_BUILTINS = (abs, all, any, bool, len, list, max, min, range, set, sorted, sum, tuple, zip, enumerate, str, int, reversed)
+_BUILTINS = (
+    abs,
+    all,
+    any,
+    bool,
+    len,
+    list,
+    max,
+    min,
+    range,
+    set,
+    sorted,
+    sum,
+    tuple,
+    zip,
+    enumerate,
+    str,
+    int,
+    reversed,
+)
 _MEANS = (
     *(origins.origins, origins.column_origins, origins.written, origins.lineage, origins.upstream),
     *(origins.layers_before, origins.dimension, origins.name_for, origins.extent, origins.carried),
-    *(writing.number, writing.converted, writing.literal, writing.closest, writing.symbol, writing.elementwise, writing.condition_around),
+    *(
+        writing.number,
+        writing.converted,
+        writing.literal,
+        writing.closest,
+        writing.symbol,
+        writing.elementwise,
+        writing.condition_around,
+    ),
     *(math.prod, math.isqrt, code),
 )
 
@@ -51,7 +78,11 @@ class Scene:
         for each in self.running:
             inside = [*inside, each] if each.layer and not each.layer.is_own else []
         inside = [each for each in inside if each.layer and each.layer.type != "Sequential"]
-        made = (each for each in reversed(inside) if each.layer and each.layer.node and each.layer.type == each.layer.function)
+        made = (
+            each
+            for each in reversed(inside)
+            if each.layer and each.layer.node and each.layer.type == each.layer.function
+        )
         return next(made, inside[-1] if inside else None)
 
     @cached_property

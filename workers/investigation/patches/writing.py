@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, cast
 
 from app.source.imports import bindings
@@ -19,7 +19,15 @@ _MODULE_OR_TEXT = re.compile(
     r""""(?:\\.|[^"\\])*"|(?<![\w.])((?:torch\w*|numpy|pandas|scipy|sklearn|opacus|pennylane|matplotlib|PIL|os)(?:\.\w+)+)"""
 )
 _ALIASES = {"numpy": "np", "pandas": "pd", "torch": "torch", "os": "os"}
-_SYMBOLS = {ast.And: "&", ast.Or: "|", ast.BitAnd: "&", ast.BitOr: "|", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">"}
+_SYMBOLS: dict[type, str] = {
+    ast.And: "&",
+    ast.Or: "|",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+}
 _SYMBOLS |= {ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _SYMBOLS |= {ast.FloorDiv: "//", ast.Pow: "**", ast.MatMult: "@"}
 _DTYPES = {"float": "torch.float32", "long": "torch.long"}
@@ -91,7 +99,7 @@ def _is_slip(one: str, other: str) -> bool:
     differing = [(a.lower(), b.lower()) for a, b in zip(*words, strict=False) if a.lower() != b.lower()]
     if len(words[0]) != len(words[1]) or len(differing) != 1 or max(map(len, differing[0])) <= _MIN_WORD:
         return False
-    start = len(commonprefix(differing[0]))
+    start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*differing[0], strict=False)))
     a, b = (word[start:] for word in differing[0])
     return start > 0 and (a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:]))
 
@@ -119,11 +127,12 @@ def _elementwise(node: ast.expr) -> str:
             return f"~{_operand(operand)}"
         case ast.Compare(left, operators, [*middle, last]) if middle:
             text = f"({slot(left)}"
-            for operator, each in zip(operators, middle, strict=False):
+            for comparison, each in zip(operators, middle, strict=False):
                 # In `a > 1 & b < 2`, Python takes `1 & b` first.
-                is_split = isinstance(each, ast.BinOp) and isinstance(each.op, ast.BitAnd | ast.BitOr)
-                ends, joint, starts = (each.left, type(each.op), each.right) if is_split else (each, ast.And, each)  # type: ignore[attr-defined]
-                text += f" {_SYMBOLS[type(operator)]} {slot(ends)}) {_SYMBOLS[joint]} ({slot(starts)}"
+                ends, joint, starts = each, "&", each
+                if isinstance(each, ast.BinOp) and isinstance(each.op, ast.BitAnd | ast.BitOr):
+                    ends, joint, starts = each.left, _SYMBOLS[type(each.op)], each.right
+                text += f" {_SYMBOLS[type(comparison)]} {slot(ends)}) {joint} ({slot(starts)}"
             return f"{text} {_SYMBOLS[type(operators[-1])]} {slot(last)})"
     return slot(node)
 
@@ -150,7 +159,9 @@ def _spelling(dotted: str, imported: Mapping[str, str], taken: set[str], needed:
     root = dotted.partition(".")[0]
     starts = [origin for origin in imported if f"{dotted}.".startswith(f"{origin}.")]
     # Importing scikit-learn or SciPy does not import its parts.
-    if origin := max((each for each in starts if each != root or root not in ("sklearn", "scipy")), key=len, default=""):
+    if origin := max(
+        (each for each in starts if each != root or root not in ("sklearn", "scipy")), key=len, default=""
+    ):
         return imported[origin] + dotted.removeprefix(origin)
     if root in _ALIASES:
         alias = root if _ALIASES[root] in taken else _ALIASES[root]

@@ -10,7 +10,7 @@ from app.domain.findings import Verdict
 from app.domain.observed import Ending
 from app.domain.program import Start
 from app.domain.reading import Kind, Script
-from app.domain.run import Purpose, Run
+from app.domain.run import Device, Purpose, Run
 from app.domain.symptom import SymptomKind
 from app.replies import departures, installs, lacks, verdicts
 from app.replies.phrases import PYTHON, release_name
@@ -20,7 +20,7 @@ from workers.investigation.bisect.variations import version_in
 from workers.investigation.complete.completion import complete
 from workers.investigation.complete.guesses import allowing_for_guesses
 from workers.investigation.complete.layout import lacking_arguments
-from workers.investigation.gpu.devices import device_for
+from workers.investigation.gpu.devices import device_for, names_a_card
 from workers.investigation.reproduce.adaptations import (
     awaiting,
     raising_again,
@@ -94,7 +94,7 @@ def _attempt_script(runner: Runner, reproducer: Reproducer, case: Case, script: 
         program, awaits = awaiting(program)
         repairs += awaits
 
-    def attempt(plan: Plan) -> Reproduction:
+    def attempt(plan: Plan, device: Device = device) -> Reproduction:
         result = reproducer.attempt(Experiment(plan.program, plan.symptom, device=device))
         return replace(
             result,
@@ -113,6 +113,9 @@ def _attempt_script(runner: Runner, reproducer: Reproducer, case: Case, script: 
             again = attempt(further := Plan(made, plan.symptom, plan.repairs + repaired))
             if again.baseline and not _fails_on_an_added_line(again.baseline.run):
                 plan, result = further, again
+    if device is not Device.CPU and result.verdict is Verdict.DIFFERENT_FAILURE and not names_a_card(program.script):
+        # The script uses a card where there is one, and the reporter may have had none.
+        result = min(result, attempt(plan, Device.CPU), key=lambda each: each.verdict is not Verdict.REPRODUCED)
     result = _long_enough_to_time(plan, result, attempt)
     if result.verdict is not Verdict.REPRODUCED:
         others = map(attempt, further_plans(plan, result, program, script, reading))
