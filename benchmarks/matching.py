@@ -13,6 +13,7 @@ from safetensors.numpy import save
 
 from app.catalog import KnownIssue, load_catalog
 from app.catalog.outlines import Outlined
+from app.catalog.recordings import recording_of
 from app.matching.choosing import choose
 from app.matching.features import pair_up
 from app.matching.overlap import phrasing_of
@@ -37,7 +38,13 @@ _KNOWN: dict[str, Callable[[Sample], bool]] = {
         case.known and case.kind is not Kind.UNFORESEEN and case.patterns is Patterns.NONE_WRITTEN
     ),
     "Other wording": lambda case: case.kind is Kind.UNFORESEEN,
+    "Other release": lambda case: case.kind is Kind.UNFORESEEN and _is_harvested(case),
 }
+
+
+def _is_harvested(case: Sample) -> bool:
+    recording = case.issue and recording_of(case.issue)
+    return bool(recording) and case.failure in [each.failure for each in recording.others]
 
 
 def is_right(case: Sample, answer: KnownIssue | None) -> bool | None:

@@ -21,6 +21,9 @@ from workers.environments.request import EnvironmentRequest, Unbuildable, end_of
 from workers.investigation.bisect.timeline import python_of
 from workers.lab.protocol import Lab
 
+# With fewer, a message could be of any failure.
+_MIN_WORDS = 4
+
 
 class Harvester:
     def __init__(self, lab: Lab, matcher: Matcher, seconds: float) -> None:
@@ -37,8 +40,10 @@ class Harvester:
             with suppress(Unbuildable):
                 lock = self._lock(issue.proof, day)
                 failure = self._same_failure(issue.proof, known[0], lock)
-                if failure and signature_of(failure).template not in templates and self._is_no_other(issue, failure):
-                    templates.add(signature_of(failure).template)
+                template = signature_of(failure).template if failure else ""
+                is_new = template not in templates and len(template.split()) >= _MIN_WORDS
+                if failure and is_new and self._is_no_other(issue, failure):
+                    templates.add(template)
                     yield wording_of(issue, failure, lock)
 
     def _same_failure(self, proof: Proof, recorded: Failure, lock: Lock) -> Failure | None:
@@ -51,7 +56,7 @@ class Harvester:
         return failure if fixed.exited_cleanly else None
 
     def _is_no_other(self, issue: KnownIssue, failure: Failure) -> bool:
-        """A wording that another entry or a hint explains as well says too little."""
+        """Whether the entry is the first match, or none is. One that does not match calls for a pattern."""
         advice = self._matcher.advise(failure, StatedEnvironment())
         return not advice.hints and all(match.id == issue.id for match in advice.matches[:1])
 

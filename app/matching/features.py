@@ -27,12 +27,34 @@ class Evidence(IntEnum):
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """The shares of a message's words that an entry has: in its examples, its cause, all its prose, and anywhere.
+
+    `known` and `unknown` are the weights of the words that it has and lacks. `lead` is how far `anywhere` is ahead of
+    the other entries that were retrieved. Of the names and words that the closest example lacks, the entry has the
+    `new` ones elsewhere, and the `strange` ones nowhere.
+    """
+
+    in_examples: float = 0.0
+    in_cause: float = 0.0
+    in_prose: float = 0.0
+    anywhere: float = 0.0
+    known: float = 0.0
+    unknown: float = 0.0
+    new_names: int = 0
+    new_words: int = 0
+    strange_names: int = 0
+    strange_words: int = 0
+    lead: float = 0.0
+
+
+@dataclass(frozen=True)
 class Likeness:
     """How a failure's message compares with one example's.
 
     `lexical` and `semantic` are cosines, and `semantic` is None without an encoder. `lead` is how far their mean is
     ahead of every other entry's. `turned_down` says that the entry has patterns and that none fits, and `ordinary`
-    that a hint explains the failure.
+    that a hint explains the failure. `same_frame` when it was raised where one of the examples was.
     """
 
     lexical: float
@@ -41,6 +63,8 @@ class Likeness:
     overlap: Overlap
     turned_down: bool
     ordinary: bool
+    coverage: Coverage = Coverage()
+    same_frame: bool = False
 
 
 @dataclass(frozen=True)

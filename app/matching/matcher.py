@@ -15,7 +15,6 @@ from app.matching.choosing import choose
 from app.matching.explanation import explain, hints_for
 from app.matching.features import Pair, pair_up, pattern_groups
 from app.matching.message import on_one_line
-from app.matching.overlap import phrasing_of
 from app.matching.pattern_index import PatternIndex
 from app.matching.scoring import Scorer, shipped_scorer
 from app.matching.symptoms import PSEUDO_TYPES, may_explain
@@ -68,7 +67,7 @@ class Matcher:
         if by_pattern.matches or failure.type in PSEUDO_TYPES:
             return by_pattern
         fitting, hints = {pair.issue.id for pair in pairs}, hints_for(failure)
-        neighbours, notes = self._retriever_once().neighbours(catalog, phrasing_of(failure.message).template)
+        neighbours, notes = self._retriever_once().neighbours(catalog, failure.message)
         for neighbour in neighbours:
             if (issue := neighbour.example.issue).id not in fitting:
                 likeness = neighbour.likeness(failure, issue.patterns, ordinary=bool(hints))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from safetensors import deserialize
 
-from app.matching.features import Evidence, Likeness, Pair, PairFeatures
+from app.matching.features import Coverage, Evidence, Likeness, Pair, PairFeatures
 
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 
@@ -76,13 +76,36 @@ def _likeness_inputs(likeness: Likeness) -> list[float]:
     same_words = same_names and not (overlap.words_swapped or overlap.words_inserted) and overlap.shared >= 4
     agreements = [overlap.restates, same_names, same_key, same_words, same_words and not overlap.numbers_differ]
     agreements.append(same_key and same_words)
-    return [
+    closeness = [
         *(4 * (share - 1) for share in shares),
-        4 * min(likeness.lead, 0.3),
         math.log((1 + min(overlap.shared, 12)) / 13),
         *map(float, agreements),
         *(-math.sqrt(min(count, 4)) for count in counts),
+    ]
+    # A message that is one word away from an example is often another failure, and one in wholly other words may be
+    # the same. So closeness comes with both signs.
+    return [
+        *closeness,
+        *(-each for each in closeness),
+        4 * min(likeness.lead, 0.3),
+        *_coverage_inputs(likeness.coverage),
+        float(likeness.same_frame),
         *(-float(doubt) for doubt in doubts),
+    ]
+
+
+def _coverage_inputs(coverage: Coverage) -> list[float]:
+    shares = [coverage.in_examples, coverage.in_cause, coverage.in_prose, coverage.anywhere]
+    is_strange = coverage.strange_names or coverage.strange_words
+    return [
+        *(4 * share - 2 for share in shares),
+        4 * coverage.lead,
+        math.log1p(coverage.known) - 2,
+        -math.log1p(coverage.unknown),
+        *(math.sqrt(min(count, 4)) for count in (coverage.new_names, coverage.new_words)),
+        *(-math.sqrt(min(count, 4)) for count in (coverage.strange_names, coverage.strange_words)),
+        float(bool(coverage.new_names) and not coverage.strange_names),
+        float(bool(coverage.new_names or coverage.new_words) and not is_strange),
     ]
 
 

@@ -28,7 +28,8 @@ class Recipe(BaseModel):
 
     `rival` is a recipe that would mend the same failure with another meaning, and is offered too. One with
     exception types in `for_any` is tried on every failure of those types, whether or not a known issue selects it.
-    One that `uncovers` a second mistake may make the script fail earlier than it did.
+    One that `uncovers` a second mistake may make the script fail earlier than it did. One that `adapts` the script to
+    a change in a library mends no plain mistake, so releases are searched all the same.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -43,6 +44,7 @@ class Recipe(BaseModel):
     says: str
     rival: str | None = None
     uncovers: bool = False
+    adapts: bool = False
     for_any: tuple[str, ...] = ()
 
     @model_validator(mode="before")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -15,17 +15,18 @@ from app.catalog.recordings import recording_of
 from app.domain.failure import Failure
 from app.domain.reading import Reading, StatedEnvironment
 from app.intake import read
-from app.matching.features import Likeness
+from app.matching.features import Coverage, Likeness
 from app.matching.overlap import key_words, overlap_of, phrasing_of
 from app.matching.retrieval.embeddings import embeddings_of
 from app.matching.retrieval.encoder import Encoder, Vectors
 from app.matching.retrieval.lexical import LexicalIndex
 from app.matching.retrieval.semantic import SemanticIndex
+from app.matching.retrieval.vocabulary import Vocabulary, stems_in, told_by
 from app.matching.signature import signature_of
 from app.matching.symptoms import read_stand_in
 
 _NEAREST = 8
-_ENTRIES = 3
+_ENTRIES = 4
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,25 @@ class Example:
 
 @dataclass(frozen=True)
 class Neighbour:
+    """An entry's closest example. `others` are the failures of all its examples."""
+
     example: Example
     lexical: float
     semantic: float | None
     lead: float
+    coverage: Coverage
+    others: tuple[Failure, ...]
 
     def likeness(self, failure: Failure, patterns: tuple[str, ...], *, ordinary: bool) -> Likeness:
         """`patterns` are the entry's, of which none fits the failure."""
+        same_frame = any(_innermost(failure) & _innermost(each) for each in self.others)
         theirs = self.example.failure.message
         overlap = overlap_of(phrasing_of(failure.message), phrasing_of(theirs), key_words(theirs, patterns))
-        return Likeness(self.lexical, self.semantic, self.lead, overlap, bool(patterns), ordinary)
+        return Likeness(self.lexical, self.semantic, self.lead, overlap, bool(patterns), ordinary, self.coverage, same_frame)
+
+
+def _innermost(failure: Failure) -> set[tuple[str, str | None]]:
+    return {(frame.file, frame.function) for frame in failure.library_frames[-2:]}
 
 
 def examples_of(issue: KnownIssue) -> Iterator[Example]:
@@ -79,9 +89,10 @@ class ExampleIndex:
 
     def __init__(self, catalog: Outlined, cache_dir: Path) -> None:
         self._issues = catalog.issues
-        derive = {each.digest: partial(self._templates_of, at) for at, each in enumerate(catalog.outlines)}
+        derive = {each.digest: partial(self._derived_from, at) for at, each in enumerate(catalog.outlines)}
         stored = remembered(cache_dir / "matching" / "templates", derive)
-        by_entry = [stored[outline.digest] for outline in catalog.outlines]
+        by_entry = [stored[outline.digest]["templates"] for outline in catalog.outlines]
+        self._vocabulary = Vocabulary([stored[outline.digest]["stems"] for outline in catalog.outlines])
         self.templates: list[str] = [template for templates in by_entry for template in templates]
         self._owners = [(at, number) for at, templates in enumerate(by_entry) for number in range(len(templates))]
         self._lexical = LexicalIndex(self.templates)
@@ -95,12 +106,13 @@ class ExampleIndex:
         return [example for issue in self._issues for example in examples_of(issue)]
 
     def nearest(
-        self, template: str, encoder: Encoder | None, *, vector: Vectors | None = None, hidden: Collection[int] = ()
+        self, message: str, encoder: Encoder | None, *, vector: Vectors | None = None, hidden: Collection[int] = ()
     ) -> list[Neighbour]:
         """Return the closest example of each of the entries that either kind of retrieval puts first.
 
-        `vector` is the template's embedding, where the caller has it already. `hidden` are rows of `examples`.
+        `vector` is the embedding of the message's template, where the caller has it. `hidden` are rows of `examples`.
         """
+        template = phrasing_of(message).template
         if not template or not self.templates:
             return []
         rankings = self.cosines(template, encoder, vector=vector, hidden=hidden)
@@ -111,11 +123,16 @@ class ExampleIndex:
             best_rows.setdefault(self._owners[row][0], row)
         neighbours = []
         for position, row in list(best_rows.items())[:_ENTRIES]:
-            example = list(examples_of(self._issues[position]))[self._owners[row][1]]
+            issue, number = self._issues[position], self._owners[row][1]
+            examples = list(examples_of(issue))
+            others = tuple(each.failure for at, each in enumerate(examples, row - number) if at not in hidden)
+            coverage = self._vocabulary.coverage(
+                message, issue, examples[number].failure.message, [each.message for each in others]
+            )
             lead = closeness[row] - max((closeness[other] for other in best_rows.values() if other != row), default=0.0)
             semantic = float(rankings[1][row]) if encoder else None
-            neighbours.append(Neighbour(example, float(rankings[0][row]), semantic, lead))
-        return neighbours
+            neighbours.append(Neighbour(examples[number], float(rankings[0][row]), semantic, lead, coverage, others))
+        return [_with_its_lead(each, neighbours) for each in neighbours]
 
     def cosines(
         self, template: str, encoder: Encoder | None, *, vector: Vectors | None = None, hidden: Collection[int] = ()
@@ -139,9 +156,16 @@ class ExampleIndex:
                 self._semantic = SemanticIndex(embeddings_of(self.templates, encoder, self._cache_dir / "embeddings"))
             return self._semantic
 
-    def _templates_of(self, position: int) -> list[str]:
-        messages = (example.failure.message for example in examples_of(self._issues[position]))
-        return [signature_of(Failure(None, message)).template for message in messages]
+    def _derived_from(self, position: int) -> dict[str, list[str]]:
+        issue = self._issues[position]
+        messages = [example.failure.message for example in examples_of(issue)]
+        templates = [signature_of(Failure(None, message)).template for message in messages]
+        return {"templates": templates, "stems": sorted(told_by(issue)[0].union(*map(stems_in, messages)))}
+
+
+def _with_its_lead(neighbour: Neighbour, among: list[Neighbour]) -> Neighbour:
+    rival = max((each.coverage.anywhere for each in among if each is not neighbour), default=0.0)
+    return replace(neighbour, coverage=replace(neighbour.coverage, lead=neighbour.coverage.anywhere - rival))
 
 
 def _best(ranking: Vectors) -> list[int]:

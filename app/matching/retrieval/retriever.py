@@ -3,6 +3,7 @@
 import threading
 
 from app.catalog.outlines import Outlined
+from app.matching.overlap import phrasing_of
 from app.matching.retrieval.encoder import Encoder, EncoderSource, EncoderUnavailable, StillDownloading
 from app.matching.retrieval.examples import ExampleIndex, Neighbour, is_look_alike
 from app.settings import Settings
@@ -20,10 +21,11 @@ class Retriever:
         self._index: tuple[Outlined, ExampleIndex] | None = None
         self._lock = threading.Lock()
 
-    def neighbours(self, catalog: Outlined, template: str) -> tuple[list[Neighbour], tuple[str, ...]]:
-        """Return the closest entries that do not call the template a look-alike, and notes on what was lacking."""
+    def neighbours(self, catalog: Outlined, message: str) -> tuple[list[Neighbour], tuple[str, ...]]:
+        """Return the closest entries that do not call the message a look-alike, and notes on what was lacking."""
         encoder, notes = self._encoder_if_ready()
-        nearest = self._examples(catalog).nearest(template, encoder)
+        nearest = self._examples(catalog).nearest(message, encoder)
+        template = phrasing_of(message).template
         return [each for each in nearest if not is_look_alike(each.example.issue, template)], notes
 
     def prepare(self, catalog: Outlined) -> str | None:

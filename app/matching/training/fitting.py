@@ -17,13 +17,12 @@ from app.matching.training.network import Network, calibrate, fit_network
 from app.matching.training.pairs import Trial, label_of
 
 FOLDS = 5
-PRECISION = 0.97
+PRECISION = 0.975
 """The share of held-out matches that must be right."""
 
 _LOWEST_THRESHOLD = 0.8
 # Copies are made by the dozen, while a look-alike is a real message, and what retrieval mostly meets in use.
-# An entry's second wording is rarer in use than in its examples, which are chosen to differ.
-_WEIGHTS = {Kind.LOOK_ALIKE: 2.0, Kind.ORDINARY: 3.0, Kind.UNFORESEEN: 0.3}
+_WEIGHTS = {Kind.LOOK_ALIKE: 2.0, Kind.ORDINARY: 3.0}
 # Most pairs are wrong and plainly so. One in so many of those stands for the rest.
 _THINNING = 11
 _PLAINLY_UNLIKE = 0.5
@@ -112,7 +111,7 @@ def _table(trials: Sequence[Trial], route: Route) -> Table:
             if route_of(pair.features) is not route or (label := label_of(case, pair)) is None:
                 continue
             likeness = pair.features.likeness
-            stands_for = _THINNING if likeness and likeness.lexical < _PLAINLY_UNLIKE and not label else 1
+            stands_for = _THINNING if likeness and likeness.coverage.anywhere <= _PLAINLY_UNLIKE and not label else 1
             if number % stands_for == 0:
                 row = (tuple(inputs_of(pair.features)), label, fold_of(pair.issue.id), fold_of_case(case))
                 weights[row] += stands_for * _WEIGHTS.get(case.kind, 1.0)

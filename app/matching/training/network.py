@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-_HIDDEN = 8
-_STEPS = 250
+_HIDDEN = 16
+_STEPS = 400
 _LEARNING_RATE = 0.06
 _DECAY = 1e-5
 

@@ -46,8 +46,8 @@ def trials_of(issues: Sequence[KnownIssue], encoder: Encoder, cache_dir: Path, s
         # As in `Matcher`, retrieval sees only what patterns leave open.
         if all(pair.features.contradicted for pair in pairs):
             template = phrasing_of(case.failure.message).template
-            neighbours = index.nearest(template, None, hidden=case.hidden)
-            neighbours += index.nearest(template, encoder, vector=vectors[template], hidden=case.hidden)
+            neighbours = index.nearest(case.failure.message, None, hidden=case.hidden)
+            neighbours += index.nearest(case.failure.message, encoder, vector=vectors[template], hidden=case.hidden)
             pairs += _retrieved(case, neighbours, set(fits))
         trials.append(Trial(case, tuple(pairs)))
     return trials

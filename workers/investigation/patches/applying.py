@@ -63,7 +63,8 @@ def _edits(recipe: Recipe, scene: Scene, places: list[Value | Column], given: di
 
 def _edited(editor: Editor, action: Action, place: Value | Column, new: str) -> str:
     if isinstance(place, Column):
-        return editor.insert(_as(ast.stmt, place.table.statement), f"{place} = {new}", after=True)
+        statement, is_made_there = _as(ast.stmt, place.table.statement), bool(place.table.assigned_to)
+        return editor.insert(statement, f"{place} = {new}", after=is_made_there)
     match action:
         case Action.WRITE:
             return editor.replace(_as(ast.AST, place), new)

@@ -80,7 +80,9 @@ class Mender:
 
     @property
     def has_ideas(self) -> bool:
-        return bool(self._start and self._steps(self._start))
+        """Whether there is something to try, and all of it takes the failure for a plain mistake."""
+        steps = self._steps(self._start) if self._start else []
+        return bool(steps) and not any(step.recipe and step.recipe.adapts for step in steps)
 
     @cached_property
     def patches(self) -> list[Candidate]:
@@ -88,7 +90,8 @@ class Mender:
         found = self._mend(self._start) if self._start else None
         if not self._start or not found:
             return []
-        rivals = {step.rival: step.known_issue for step in found.steps[:1] if step.rival and len(found.steps) == 1}
+        step, *later = found.steps
+        rivals = {step.recipe.rival: step.known_issue} if step.recipe and step.recipe.rival and not later else {}
         others = (self._after(self._start, step) for step in self._steps(self._start, rivals))
         return [_candidate(each) for each in (found, *islice(filter(self._is_cured, others), 1))]
 
@@ -172,8 +175,8 @@ def own_check_in(run: Run) -> str | None:
 
 
 def _got_further(after: _State, before: _State) -> bool:
-    is_earlier = after.account.statements < before.account.statements
-    if not after.failure or not before.failure or (is_earlier and not after.steps[-1].uncovers):
+    is_earlier, recipe = after.account.statements < before.account.statements, after.steps[-1].recipe
+    if not after.failure or not before.failure or (is_earlier and not (recipe and recipe.uncovers)):
         return False
     is_later = after.place != before.place or after.account.layers > before.account.layers
     return is_later or after.failure.message != before.failure.message

@@ -17,7 +17,7 @@ _FACTORIES = ("zeros", "ones", "randn", "rand", "empty", "new_zeros", "new")
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a table that has just been assigned to a name. Changing it adds a statement."""
+    """A column of a table where that is assigned to a name, or first used by a function. Changing it adds a line."""
 
     table: Value
     label: Any
@@ -26,11 +26,11 @@ class Column:
         return getattr(self.table.column(self.label), name)
 
     def __str__(self) -> str:
-        return f"{self.table.assigned_to}[{json.dumps(self.label, ensure_ascii=False)}]"
+        return f"{self.table.assigned_to or self.table}[{json.dumps(self.label, ensure_ascii=False)}]"
 
     @property
     def name(self) -> str:
-        return code(f"{self.table.assigned_to and self.table.assigned_to.text}[{self.label!r}]")
+        return code(f"{(self.table.assigned_to or self.table).text}[{self.label!r}]")
 
     @property
     def can_be_edited(self) -> bool:
@@ -107,11 +107,16 @@ def column_origins(value: Value, label: Any = None) -> list[Value | Column]:
     found = sorted(_walk([value], steps), key=lambda each: each.event.order)
     stored = [one for each in found for one in each.trace.numbered(each.event.stored.get(str(label))) if has_it(one)]
     stored = [each for each in stored if each.event.order < value.event.order]
-    tables = [Column(each, label) for each in found if each.kind == "frame" and each.assigned_to and not stored]
+    named = (each for each in found if each.kind == "frame" and (each.assigned_to or _is_a_parameter(each)))
+    tables = [Column(each, label) for each in named if not stored]
     series = origins(value, "dtype") if value.kind == "series" else []
     # A column that is taken from its table where it is needed has that table as its origin.
     made = [each for each in series if each.assigned_to or each is value]
     return [*stored[:1], *tables[:2], *made]
+
+
+def _is_a_parameter(value: Value) -> bool:
+    return value.form == "Name" and value.source is not None and not value.shares_a_function_with(value.source)
 
 
 def written(value: Value, *others: Value) -> list[Value]:

@@ -95,7 +95,7 @@ class Scene:
         call = self.call
         given = [call.receiver, *(self.args if self.in_layer else ()), *call.args, *call.keywords.values()]
         given += [each.receiver for each in call.args[:1] if isinstance(call.node, ast.Assign | ast.AugAssign)]
-        written_out = (each.made for each in given if each and each.made.form in ("List", "Tuple", "Slice"))
+        written_out = (each.made for each in given if each and each.made.form in ("List", "Tuple", "Slice", "Starred"))
         items = [item for each in written_out for item in each.args]
         return [each for each in dict.fromkeys([*given, *items]) if each and each.kind != "unknown"]
 
@@ -107,6 +107,7 @@ class Scene:
         return {
             "call": call,
             "calls": self.calls,
+            "TAB": "\t",
             "message": self.message,
             "receiver": call.receiver,
             "args": self.args,

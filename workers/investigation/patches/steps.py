@@ -4,21 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.catalog.recipes import load_recipes
+from app.catalog.recipes import Recipe, load_recipes
 from app.domain.advice import Advice
 from workers.investigation.patches.scene import Scene
 
 
 @dataclass(frozen=True)
 class Step:
-    """One edit. `summary` has the script's own line numbers, and `rival` names the recipe of another meaning."""
+    """One edit. `summary` has the script's own line numbers, and a move between devices has no `recipe`."""
 
     summary: str
     script: str
-    recipe: str | None = None
+    recipe: Recipe | None = None
     known_issue: str | None = None
-    rival: str | None = None
-    uncovers: bool = False
 
 
 def recipes_for(kind: str | None, advice: Advice) -> dict[str, str | None]:
@@ -42,4 +40,4 @@ def steps_from(recipes: dict[str, str | None], scene: Scene) -> Iterator[Step]:
         for edit in edits_from(recipe, scene):
             what, *remarks = re.split(r"(?<=[\w`])\. (?=[A-Z])", edit.summary, maxsplit=1)
             summary = ". ".join([f"{what} (line {edit.line})", *remarks])
-            yield Step(summary, edit.script, name, known_issue, recipe.rival, recipe.uncovers)
+            yield Step(summary, edit.script, recipe, known_issue)

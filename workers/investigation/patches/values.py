@@ -235,7 +235,7 @@ def _operands(node: Node | None) -> list[ast.expr]:
             return [one]
         case ast.IfExp(test, body, otherwise):
             return [test, body, otherwise]
-        case ast.Expr(one) | ast.Return(ast.expr() as one):
+        case ast.Expr(one) | ast.Starred(one) | ast.Return(ast.expr() as one):
             return [one]
         case ast.Dict(values=operands):
             return operands
