@@ -54,7 +54,9 @@ class Neighbour:
         same_frame = any(_innermost(failure) & _innermost(each) for each in self.others)
         theirs = self.example.failure.message
         overlap = overlap_of(phrasing_of(failure.message), phrasing_of(theirs), key_words(theirs, patterns))
-        return Likeness(self.lexical, self.semantic, self.lead, overlap, bool(patterns), ordinary, self.coverage, same_frame)
+        return Likeness(
+            self.lexical, self.semantic, self.lead, overlap, bool(patterns), ordinary, self.coverage, same_frame
+        )
 
 
 def _innermost(failure: Failure) -> set[tuple[str, str | None]]:

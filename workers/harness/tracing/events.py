@@ -23,7 +23,7 @@ class Event:
         self.order = order
         self.identity = id(value)
         self.brief = values.brief(value)
-        self.value = value if self.brief["kind"] in values.HELD else None
+        self.value = values.to_hold(value, self.brief["kind"])
         self.parts: list[Event] = []
         self.inputs: list[Event] = []
         self.source: Event | None = None

@@ -9,9 +9,6 @@ import numbers
 import types
 from typing import Any, Hashable, cast
 
-# These are kept for a closer look. Keeping any other, such as an open file, could change what the script does.
-HELD = {"tensor", "array", "frame", "series", "index", "groups", "sparse", "layer", "estimator", "data"}
-HELD |= {"list", "tuple", "dict", "class", "function"}
 MAX_COLUMNS = 80
 MAX_TEXT = 200
 
@@ -48,6 +45,13 @@ def brief(value: Any) -> dict[str, Any]:
     except Exception:
         seen["kind"] = "other"
     return seen
+
+
+def to_hold(value: Any, kind: str) -> Any:
+    """What is kept of it for a closer look. Keeping an open file, or a method of one, would keep it from closing."""
+    if isinstance(value, types.MethodType):
+        return functools.partial(value.__func__, None)
+    return None if kind == "other" or isinstance(value, types.BuiltinFunctionType) else value
 
 
 def dtype_name(dtype: Any) -> str:

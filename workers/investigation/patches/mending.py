@@ -179,7 +179,8 @@ def _got_further(after: _State, before: _State) -> bool:
     if not after.failure or not before.failure or (is_earlier and not (recipe and recipe.uncovers)):
         return False
     is_later = after.place != before.place or after.account.layers > before.account.layers
-    return is_later or after.failure.message != before.failure.message
+    ours, theirs = (each.scene and (each.scene.call.function, each.scene.call.operator) for each in (after, before))
+    return is_later or ours != theirs or after.failure.message != before.failure.message
 
 
 def _broadcasts(run: Run) -> bool:

@@ -84,7 +84,7 @@ def origins(value: Value, keeping: str = "shape", kind: str | None = None) -> li
     places = [
         each
         for each in lineage(value, keeping)
-        if each.can_be_edited and each.kind == (kind or value.kind) and (each is value or not each.varied)
+        if _is_a_place(each) and each.kind == (kind or value.kind) and (each is value or not each.varied)
     ]
     making = [each for each in places if each is not value and not set(each.passes[1:]).intersection(places)]
     last = [value] if value in places else places[-1:]
@@ -115,6 +115,10 @@ def column_origins(value: Value, label: Any = None) -> list[Value | Column]:
     return [*stored[:1], *tables[:2], *made]
 
 
+def _is_a_place(value: Value) -> bool:
+    return value.can_be_edited and not value.is_target
+
+
 def _is_a_parameter(value: Value) -> bool:
     return value.form == "Name" and value.source is not None and not value.shares_a_function_with(value.source)
 
@@ -125,7 +129,7 @@ def written(value: Value, *others: Value) -> list[Value]:
     One that the `others` also depend on is left out, as changing it would change them.
     """
     shared = set(upstream(*others, but=value))
-    places = [each for each in value.passes if each.can_be_edited and each not in shared and not each.varied]
+    places = [each for each in value.passes if _is_a_place(each) and each not in shared and not each.varied]
     # A variable that only copies another keeps the meaning of its name.
     places = [each for each in places if each in (value, value.made) or (each.parent and each.parent.form == "Call")]
     return list(dict.fromkeys([*places[-1:], *places[:1]]))

@@ -128,8 +128,12 @@ class Value:
 
     @property
     def can_be_edited(self) -> bool:
-        is_target = isinstance(getattr(self.node, "ctx", None), ast.Store)
-        return self.node is not None and not is_target and self.trace.is_own(self.line)
+        return self.node is not None and self.trace.is_own(self.line)
+
+    @property
+    def is_target(self) -> bool:
+        """Whether it is what a loop or an assignment stores to."""
+        return isinstance(getattr(self.node, "ctx", None), ast.Store)
 
     @property
     def name(self) -> str:
@@ -225,13 +229,15 @@ def _operands(node: Node | None) -> list[ast.expr]:
             return operands
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right) | ast.Assign([left, *_], right):
             return [left, right]
+        case ast.For(target, items):
+            return [items, target]
         case ast.Compare(left, _, others):
             return [left, *others]
         case ast.Slice(lower, upper):
             return [each for each in (lower, upper) if each]
         case ast.Subscript(slice=ast.Tuple(operands)):
             return operands
-        case ast.Subscript(slice=one) | ast.UnaryOp(operand=one) | ast.If(one) | ast.While(one) | ast.For(iter=one):
+        case ast.Subscript(slice=one) | ast.UnaryOp(operand=one) | ast.If(one) | ast.While(one):
             return [one]
         case ast.IfExp(test, body, otherwise):
             return [test, body, otherwise]
