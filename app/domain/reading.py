@@ -77,7 +77,7 @@ class Printout:
 class Shape:
     """The shape that a post gives for a tensor or an array, which it may call by a variable's name or by a word.
 
-    One without sizes is a column that is said to hold text.
+    One without a name is only mentioned, and one without sizes is a column that is said to hold text.
     """
 
     name: str
@@ -129,7 +129,8 @@ class Reading:
     `lists_all` when the `requirements` are a whole file of them.
     `excerpts` are the reporter's top-level lines that the traceback shows above the one that failed.
     `says_it_changed` when its words tie the failure to an upgrade, with or without a version.
-    `counts` are the sizes that its prose gives, such as `("batch_size", 16)` or `("classes", 2)`.
+    `counts` are the sizes that its prose gives, such as `("batch_size", 16)` or `("classes", 2)`, and `numbers`
+    are all its whole numbers, in order.
     """
 
     kind: Kind
@@ -153,6 +154,7 @@ class Reading:
     excerpts: tuple[str, ...] = ()
     says_it_changed: bool = False
     counts: tuple[tuple[str, int], ...] = ()
+    numbers: tuple[int, ...] = ()
 
     @property
     def failure(self) -> Failure | None:

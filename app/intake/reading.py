@@ -18,7 +18,7 @@ from app.intake.failures.tracebacks import Scan, scan
 from app.intake.failures.untyped import KnownAt, catalogued_sightings, untyped_sightings
 from app.intake.notebooks import notebook_text
 from app.intake.programs.commands import typed_answers
-from app.intake.programs.data import counts_in, printouts_in, shapes_in
+from app.intake.programs.data import counts_in, numbers_in, printouts_in, shapes_in
 from app.intake.programs.installs import installation_in
 from app.intake.programs.layout import Given, Layout, laid_out, layout_of
 from app.intake.questions import is_question, is_request, says_it_failed
@@ -197,6 +197,7 @@ def _reading(
         printouts=printouts_in(own) if needs_data or not scripts else (),
         shapes=shapes_in("\n".join(_outside_errors(post))) if needs_data or not scripts else (),
         counts=counts_in(_opening_prose(post)) if needs_data else (),
+        numbers=numbers_in(_opening_prose(post)) if needs_data else (),
         excerpts=main.excerpts if main else (),
     )
     return reading, complaint

@@ -142,15 +142,15 @@ def pair_up(
 
 
 def _library_at_fault(issue: KnownIssue, failure: Failure) -> str | None:
-    """The library that made the failing call, below the reporter's last frame, unless it is akin to the entry's."""
+    """The library that the reporter's last frame called, unless it is the entry's or akin to that."""
     # A library that only turns the reporter's own value into an array has no part in what that raises.
     converts = any(frame.function == "__array__" for frame in failure.frames[-1:])
     if not issue.is_a_mistake or issue.frames or issue.raised_in or converts:
         return None
     below = takewhile(lambda frame: frame.package, reversed(failure.frames))
-    callers = (frame.package or "" for frame in below if frame.package not in ("python", issue.package))
+    called = [frame.package or "" for frame in below if frame.package != "python"][-1:]
     family = next((each for each in _FAMILIES if issue.package.startswith(each)), (issue.package,))
-    return next((name for name in callers if not name.startswith(family)), None)
+    return next((name for name in called if not name.startswith(family)), None)
 
 
 def _evidence(shown: bool, agrees: bool) -> Evidence:

@@ -54,7 +54,7 @@ def rebuilt(names: Iterable[str]) -> str:
 
 
 def made_up(names: Iterable[str]) -> str:
-    return f"Made up {listing(map(code, names))}, with random values in the shapes that the post gives"
+    return f"Made up {listing(map(code, names))}, with random values in shapes that fit the post"
 
 
 def set_up(package: str) -> str:

@@ -164,7 +164,9 @@ def _fitted(node: cst.BaseExpression, parent: cst.CSTNode | None) -> cst.BaseExp
     is_operand = isinstance(parent, _OPERATIONS) and not isinstance(node, cst.BaseNumber)
     if isinstance(parent, cst.Comparison | cst.ComparisonTarget | cst.BooleanOperation):
         is_operand = not isinstance(node, cst.BaseNumber | cst.BinaryOperation | cst.UnaryOperation)
-    needs_them = isinstance(parent, _BINDING) or is_operand or (_owns_its_parentheses(node) and not isinstance(parent, cst.For))
+    needs_them = (
+        isinstance(parent, _BINDING) or is_operand or (_owns_its_parentheses(node) and not isinstance(parent, cst.For))
+    )
     if needs_them and not node.lpar and not _is_atom(node):
         return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
     return node

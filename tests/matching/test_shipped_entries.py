@@ -46,3 +46,19 @@ def test_ordinary_mistake_gets_its_hint_and_no_match(matcher, hint):
 def test_ordinary_mistakes_match_nothing(matcher):
     matched = {text: advice.matches[0].id for text in ordinary_mistakes() if (advice := advise(matcher, text)).matches}
     assert matched == {}
+
+
+def test_mistakes_message_from_another_librarys_code_is_only_related():
+    matcher, message = (
+        Matcher(Settings(encoder="off")),
+        "operands could not be broadcast together with shapes (2,) (3,)",
+    )
+
+    def advice(*frames):
+        return matcher.advise(Failure("ValueError", message, (Frame("script.py"), *frames)), StatedEnvironment())
+
+    inside = Frame("astropy/modeling/core.py", 1, "evaluate", "astropy")
+    assert [each.id for each in advice().matches] == ["numpy-shapes-do-not-broadcast"]
+    assert [each.id for each in advice(inside, Frame("script.py")).matches] == ["numpy-shapes-do-not-broadcast"]
+    assert (advice(inside).matches, advice(inside).related[0].id) == ((), "numpy-shapes-do-not-broadcast")
+    assert "`astropy`" in advice(inside).related[0].reasons[-1]

@@ -72,5 +72,7 @@ def test_patch_for_a_fragment_is_in_the_reporters_own_lines(investigated):
     script = "table = np.ones((3, 2))\nprint(table * weights)"
     error = "ValueError: operands could not be broadcast together with shapes (3,2) (3,)"
     [fix] = investigated("weights has shape (3,).\n\n" + post(script, error, "numpy 1.25.0")).findings.fixes
-    assert fix.diff.endswith("@@\n table = np.ones((3, 2))\n-print(table * weights)\n+print(table * weights[:, None])\n")
+    assert fix.diff.endswith(
+        "@@\n table = np.ones((3, 2))\n-print(table * weights)\n+print(table * weights[:, None])\n"
+    )
     assert fix.summary.endswith("(line 2)")

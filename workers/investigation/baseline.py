@@ -25,6 +25,7 @@ class Baseline:
     suspects: tuple[str, ...]
     script: Script | None = None
     guesses: tuple[Guess, ...] = ()
+    has_made_up_data: bool = False
 
     @property
     def own_lines(self) -> OwnLines:

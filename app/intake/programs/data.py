@@ -22,10 +22,10 @@ _SIZES = (
 _NOUN = r"(?: (?:tensor|array|data|batch))?"
 _SHAPE_OF = rf"\b(?:shapes?|sizes?|dimensions?) of (?:the |my |each )?`?(?P<owner>\w+)`?{_NOUN}(?: (?:is|are))?"
 _ITS_SHAPE = r"(?:\.shape\)?`?|\.size\(\)\)?`?|'s shape|[ _](?:shape|size))(?: (?:is|are|gives|returns|prints))?"
-_HAS_SHAPE = r",? (?:is|are|has|have|with|of)(?: [a-z]\w*){0,6}?|(?=:? torch\.Size)"
+_HAS_SHAPE = r",? (?:is|are|has|have|with|of)(?: [a-z]\w*){0,6}?|(?=:? `?torch\.Size)| (?=\|)"
 _STATED = re.compile(
     rf"(?i)(?:{_SHAPE_OF}|`?\b(?!shape|size)(?P<name>[A-Za-z_]\w{{0,40}}?)`?{_NOUN}(?:{_ITS_SHAPE}|{_HAS_SHAPE}))"
-    rf"[\s:=#>`-]{{0,12}}(?:{_SIZES})"
+    rf"[\s:=#>`|-]{{0,12}}(?:{_SIZES})"
 )
 _DTYPE = re.compile(r"(?i)\b(float(?:16|32|64)|bfloat16|u?int(?:8|16|32|64)|double|long|half|bool|float)(?:Tensor)?\b")
 _ASKED = re.compile(r"\b\w{1,40}\.(?:shape|size\(\)|dtype)(?:(?:, ?| and )\w{1,40}\.(?:shape|size\(\)|dtype)){1,7}")
@@ -34,7 +34,9 @@ _HOLDS_TEXT = re.compile(
     r"""\b(\w{1,40})[`'"\]]{0,2}(?: column)?(?: {2,30}| (?:is|are|has|holds)(?: of| an?| dtype| type){0,3} `?)"""
     r"(?:object|strings?|str|text)\b"
 )
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_MENTIONED = re.compile(r"(?<![\w.])(?:[\[(]\d{1,6}(?:, ?\d{1,6}){1,4}[\])]|\d{1,6}(?: ?(?:[x×]|by) ?\d{1,6}){1,4}\b)")
+_WORDS = "one two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = {word: count for count, word in enumerate(_WORDS.split(), 1)} | {"sixteen": 16, "twenty": 20, "fifty": 50}
 _COUNTED = re.compile(
     r"\b(?P<name>[a-z]{1,20}(?:_[a-z]{1,20}){1,3}|(?:batch|hidden|input|output|vocab\w{0,5}|embedding) (?:size|dim))`?"
     r"(?: ?[=:] ?| is | of | )`?(?P<value>\d{1,7})\b(?![.x]\d)"
@@ -91,7 +93,11 @@ def shapes_in(text: str) -> tuple[Shape, ...]:
                 shapes.setdefault(name, Shape(name, sizes, dtype[1].lower() if dtype else None))
     for name in _HOLDS_TEXT.findall(text):
         shapes.setdefault(name, Shape(name, (), "object"))
-    return tuple(shapes.values())[:_MAX_SHAPES]
+    named = {shape.sizes for shape in shapes.values()}
+    mentioned = (tuple(map(int, re.findall(r"\d+", each))) for each in _MENTIONED.findall(text))
+    return (*shapes.values(), *(Shape("", sizes) for sizes in dict.fromkeys(mentioned) if sizes not in named))[
+        :_MAX_SHAPES
+    ]
 
 
 def _printed_shapes(text: str) -> Iterator[Shape]:
@@ -109,10 +115,16 @@ def _printed_shapes(text: str) -> Iterator[Shape]:
                     yield Shape(name, tuple(map(int, re.findall(r"\d+", sizes))), dtype)
 
 
+def numbers_in(prose: str) -> tuple[int, ...]:
+    """Without the parts of versions and fractions."""
+    found = re.findall(rf"(?<![\d.])\d{{1,6}}(?!\d|\.\d)|\b(?:{'|'.join(_NUMBERS)})\b", prose[:_MAX_TEXT].lower())
+    return tuple(dict.fromkeys(_NUMBERS.get(each) or int(each) for each in found))[:_MAX_SHAPES]
+
+
 def counts_in(prose: str) -> tuple[tuple[str, int], ...]:
     """As in "batch size 16", "hidden_size=32" and "two classes"."""
     counts: dict[str, int] = {}
     for found in _COUNTED.finditer(prose[:_MAX_TEXT].lower()):
         name, count = found["name"] or found["noun"], found["value"] or found["count"]
-        counts.setdefault(name.replace(" ", "_"), _NUMBERS.index(count) if count in _NUMBERS else int(count))
+        counts.setdefault(name.replace(" ", "_"), _NUMBERS.get(count) or int(count))
     return tuple(counts.items())[:_MAX_SHAPES]

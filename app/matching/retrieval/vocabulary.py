@@ -50,14 +50,16 @@ class Vocabulary:
         stems, (cause, text) = stems_in(message), told_by(issue)
         shown: frozenset[str] = frozenset().union(*map(stems_in, examples))
         whole = self._weight(stems) or 1.0
-        shares = (self._weight(stems & each) / whole for each in (shown, cause, text, shown | text))
         ours, theirs = phrasing_of(message), phrasing_of(closest)
         spelled = _words_of(issue).union(*(phrasing_of(each).vocabulary for each in examples))
         spelled |= {part for word in spelled for part in word.split(".")}
         new = {word for word in (*ours.words, *ours.names) if word not in theirs.vocabulary}
         strange = {word for word in new if word not in spelled and not spelled.issuperset(word.split("."))}
         return Coverage(
-            *shares,
+            in_examples=self._weight(stems & shown) / whole,
+            in_cause=self._weight(stems & cause) / whole,
+            in_prose=self._weight(stems & text) / whole,
+            anywhere=self._weight(stems & (shown | text)) / whole,
             known=self._weight(stems & (shown | cause)),
             unknown=self._weight(stems - shown - text),
             new_names=len((new - strange) & ours.names),

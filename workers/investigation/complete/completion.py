@@ -1,11 +1,15 @@
 """The steps from a post's script to a program, in order."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from app.domain.case import Case
 from app.domain.findings import Repair
+from app.domain.program import Program
 from app.domain.reading import Reading, Script
+from app.matching.sameness import same_failure
 from app.replies import departures, lacks, verdicts
 from app.source.edits import diff, edited, with_opening
 from app.source.modules import outside_imports
@@ -13,6 +17,7 @@ from app.source.parsing import is_python_2, parse
 from workers.investigation.complete.data_sets import with_stand_ins
 from workers.investigation.complete.draft import Draft
 from workers.investigation.complete.excerpts import with_excerpts
+from workers.investigation.complete.guesses import numbers_in
 from workers.investigation.complete.history import with_history
 from workers.investigation.complete.layout import program_of, started_by, with_paths
 from workers.investigation.complete.names import with_names
@@ -22,6 +27,7 @@ from workers.investigation.complete.syntax import with_indentation, with_print_c
 from workers.investigation.complete.tidying import tidied
 from workers.investigation.complete.training import with_training_data
 from workers.investigation.reproduce.reproducer import Reproducer
+from workers.investigation.running import inspection
 from workers.investigation.running.runner import Runner
 
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
@@ -38,8 +44,17 @@ def complete(runner: Runner, reproducer: Reproducer, case: Case, script: Script)
     draft = with_stand_ins(with_paths(with_excerpts(draft, case)))
     draft, undefined = with_names(draft, runner, reproducer, case)
     draft, undefined = with_printouts(draft, undefined, reading)
-    draft = _with_openings(with_training_data(draft, undefined, reading), reproducer, reading)
+    draft = with_training_data(draft, undefined, reading, partial(_first_to_raise, runner, reproducer, reading))
+    draft = _with_openings(draft, reproducer, reading)
     return started_by(draft, script, has_gpu=runner.lab.has_gpu)
+
+
+def _first_to_raise(runner: Runner, reproducer: Reproducer, reading: Reading, programs: Sequence[Program]) -> int:
+    reported, lock = reading.failure, reproducer.lock_for(programs[0])
+    if not reported or not lock:
+        return 0
+    raised = inspection.try_variants(runner, lock, programs, sorted(numbers_in(reported.message)))
+    return min((index for index, seen in raised.items() if same_failure(replace(reported, frames=()), seen)), default=0)
 
 
 def _parsing(draft: Draft, reading: Reading) -> Draft:

@@ -22,7 +22,7 @@ def allowing_for_guesses(result: Reproduction, draft: Draft, reading: Reading) -
     lacking = result.verdict in (Verdict.NEEDS_INFO, Verdict.NEEDS_GPU)
     if lacking and not (result.fragment and guessed):
         return result
-    names = [*sorted(free_names(draft.program.script)), *guessed] if guessed else []
+    names = list(dict.fromkeys([*sorted(free_names(draft.program.script)), *guessed])) if guessed else []
     reason = lacks.definitions(names, tried=not lacking) if names else draft.if_absent or lacks.rows(draft.files_made)
     return replace(result, verdict=Verdict.NEEDS_INFO, reason=reason, fragment=bool(names), undecided=False)
 
@@ -39,9 +39,9 @@ def _stands(result: Reproduction, draft: Draft, reading: Reading) -> bool:
         return symptom.agreement is Agreement.AS_REPORTED or not draft.has_made_up_data
     if isinstance(symptom, Raises) and reading.failure and run.failure and draft.invented:
         # Made-up tensors misfit easily, so the error must also have the sizes that were reported.
-        return _numbers(reading.failure.message) <= _numbers(run.failure.message)
+        return numbers_in(reading.failure.message) <= numbers_in(run.failure.message)
     return not (result.undecided and draft.has_made_up_data)
 
 
-def _numbers(message: str) -> set[str]:
+def numbers_in(message: str) -> set[str]:
     return set(re.findall(r"(?<![\w.])\d+(?![\w.])|\d+(?=x\d)|(?<=\dx)\d+", message.partition("\n")[0]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from app.domain.failure import Failure
 from app.domain.reading import Reading, Shape
+from app.source.spans import span_of
 
 _ROLES = {
     "input": r"(?:train_?|test_?|val_?|batch_?)?"
@@ -53,7 +54,10 @@ _SIZE_NAMES = (
 
 @dataclass(frozen=True)
 class Facts:
-    """`model` is the class that the script defines last. `ragged` are the shapes of samples that did not stack."""
+    """`model` is the class that the script defines last. `ragged` are the shapes of samples that did not stack.
+
+    `rows` is the size of the batch, and `input_dtype` the dtype of its inputs, where the error or the post tells.
+    """
 
     shapes: Mapping[str, Shape]
     counts: Mapping[str, int]
@@ -61,6 +65,8 @@ class Facts:
     model: ast.ClassDef | None
     has_indexes: bool
     ragged: tuple[tuple[int, ...], ...]
+    rows: int | None
+    input_dtype: str | None
 
     def size(self, name: str) -> int | None:
         """The value for a parameter or a setting: as stated, as the input has it, or a customary one."""
@@ -78,55 +84,64 @@ class Facts:
 
 
 def facts_of(tree: ast.Module, failure: Failure, reading: Reading, script: str) -> Facts:
-    stated = [shape for shape in reading.shapes if shape.sizes]
+    stated = [shape for shape in reading.shapes if shape.sizes and shape.name]
     shapes = {shape.name: shape for shape in reversed(stated)}
     for shape in stated:
         shapes.setdefault(role_of(shape.name) or shape.name, shape)
     counts = dict(reading.counts)
+    rows = int(next(filter(None, told.groups()))) if (told := _ROWS.search(failure.message)) else None
     if "input" in shapes:
-        batch = _as_a_batch(shapes["input"], tree, counts, failure.message)
+        batch = _as_a_batch(shapes["input"], tree, counts.get("batch_size"), rows, failure.message)
         shapes = {name: batch if shape is shapes["input"] else shape for name, shape in shapes.items()}
     for role, sizes in _shapes_in(failure.message):
         shapes.setdefault(role, Shape(role, sizes))
-    if dtype := _DTYPE.search(failure.message):
-        of_labels = re.search(r"type Long but found|target dtype", failure.message)
-        role = (
-            "target"
-            if of_labels or ("but found" in dtype[0] and any("loss" in f.file for f in failure.frames))
-            else "input"
-        )
-        rows = shapes["input"].sizes[:1] if "input" in shapes else ()
-        if (known := shapes.get(role) or (rows and Shape(role, rows))) and not known.dtype:
-            shapes[role] = Shape(role, known.sizes, dtype[1].lower().replace("byte", "uint8"))
+    input_dtype = shapes["input"].dtype if "input" in shapes else None
+    if told := _DTYPE.search(failure.message):
+        in_a_loss = "but found" in told[0] and any("loss" in frame.file for frame in failure.frames)
+        role = "target" if in_a_loss or re.search(r"type Long but found|target dtype", failure.message) else "input"
+        dtype = told[1].lower().replace("byte", "uint8")
+        input_dtype = input_dtype or (dtype if role == "input" else None)
+        if (known := shapes.get(role)) and not known.dtype:
+            shapes[role] = replace(known, dtype=dtype)
     called = {frame.function for frame in failure.frames} | set(re.findall(r"\w+", script))
     loss = next((name for function, name in _LOSSES.items() if {function, name} & called), None)
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
     models = [node for node in classes if "Module" in "".join(map(ast.unparse, node.bases))]
     ragged = found.groups()[:2] if (found := _RAGGED.search(failure.message)) else ()
     samples = [_numbers_in(ragged[0])] * min(int(found[3]), 64) + [_numbers_in(ragged[1])] if found else []
-    return Facts(shapes, counts, loss, models[-1] if models else None, "Embedding(" in script, tuple(samples))
+    model = models[-1] if models else None
+    return Facts(shapes, counts, loss, model, "Embedding(" in script, tuple(samples), rows, input_dtype)
+
+
+def first_layer(tree: ast.Module) -> tuple[str, int | None]:
+    """The kind of the first layer that the script makes, and the size that it takes if that is written out."""
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _kind_of(node) in _RANKS)
+    if not (call := min(calls, key=span_of, default=None)):
+        return "", None
+    size = getattr(next(iter([*call.args, *(each.value for each in call.keywords)]), None), "value", None)
+    return _kind_of(call), size if isinstance(size, int) else None
+
+
+def _kind_of(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
 
 
 def role_of(name: str) -> str | None:
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name, re.IGNORECASE)), None)
 
 
-def _as_a_batch(shape: Shape, tree: ast.Module, counts: Mapping[str, int], message: str) -> Shape:
+def _as_a_batch(shape: Shape, tree: ast.Module, stated: int | None, rows: int | None, message: str) -> Shape:
     """People give the shape of one sample as often as that of a batch. The model's first layer tells which it is."""
-    calls = sorted((node for node in ast.walk(tree) if isinstance(node, ast.Call)), key=lambda node: node.lineno)
-    first = next((call for call in calls if getattr(call.func, "attr", None) in _RANKS), None)
-    if not first or not isinstance(first.func, ast.Attribute):
-        return shape
-    lacking, sizes = _RANKS[first.func.attr] - len(shape.sizes), shape.sizes
-    channels = getattr(first.args[0], "value", None) if first.args and "Conv" in first.func.attr else None
-    rows = next(filter(None, found.groups())) if (found := _ROWS.search(message)) else None
-    batch = counts.get("batch_size") or (int(rows) if rows and shape.name.endswith("s") else None)
+    layer, size = first_layer(tree)
+    lacking, sizes = _RANKS.get(layer, 0) - len(shape.sizes), shape.sizes
+    channels = size if "Conv" in layer else None
+    batch = stated or (rows if shape.name.endswith("s") else None)
     if not batch or lacking not in (1, 2) or (batch == sizes[0] and channels != batch):
         return shape
     if lacking == 2:
         # The size of an image is often given without its channels.
         sizes = (channels, *sizes) if isinstance(channels, int) and "channels" not in message else sizes
-    elif first.func.attr == "Conv2d" and sizes[0] != channels == sizes[-1] and "channels" not in message:
+    elif layer == "Conv2d" and sizes[0] != channels == sizes[-1] and "channels" not in message:
         sizes = (sizes[-1], *sizes[:-1])
     return replace(shape, sizes=(batch, *sizes))
 

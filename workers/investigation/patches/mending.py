@@ -110,6 +110,8 @@ class Mender:
         """One edit that does it all is preferred to any two, as the second may only make up for the first."""
         further = []
         for step in self._steps(state):
+            if not self._may_follow(step, state):
+                continue
             if self._runs_left <= 0:
                 return None
             after = self._after(state, step)
@@ -119,6 +121,12 @@ class Mender:
                 further.append(after)
         further.sort(key=lambda after: after.place == state.place and after.account.layers == state.account.layers)
         return next(filter(None, map(self._mend, further[:_MAX_BRANCHES])), None)
+
+    def _may_follow(self, step: Step, state: _State) -> bool:
+        """With made-up data, only the reported error is known to be the reporter's, and what its own patch uncovers."""
+        earlier = state.steps[-1].recipe if state.steps else None
+        is_the_same = not state.steps or step.recipe is earlier or bool(earlier and earlier.uncovers)
+        return is_the_same or not self._baseline.has_made_up_data
 
     def _steps(self, state: _State, recipes: dict[str, str | None] | None = None) -> list[Step]:
         failure, scene, script = state.failure, state.scene, state.run.script

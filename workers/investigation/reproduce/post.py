@@ -100,7 +100,7 @@ def _attempt_script(runner: Runner, reproducer: Reproducer, case: Case, script: 
             result,
             repairs=(*repairs, *plan.repairs),
             notes=(*draft.notes, *result.notes),
-            baseline=result.baseline and replace(result.baseline, script=script),
+            baseline=result.baseline and replace(result.baseline, script=script, has_made_up_data=bool(draft.invented)),
         )
 
     plan = first_plan(program, script, reading)

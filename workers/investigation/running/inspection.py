@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from app.domain.environment import Lock
+from app.domain.failure import Failure
 from app.domain.program import Program
 from app.domain.run import Purpose
 from workers.harness.names import MARK
@@ -38,6 +39,7 @@ class Answer(BaseModel):
     starred: list[str] | None = None
     homes: dict[str, list[Home]] = {}
     lacking: str | None = None
+    raised: list[tuple[int, str, str]] = []
 
 
 def describe(runner: Runner, lock: Lock, path: str) -> Answer:
@@ -67,8 +69,19 @@ def find_homes(
     return found
 
 
-def _ask(runner: Runner, lock: Lock, call: str) -> Answer:
-    script = f"from reprobot_harness import {call.partition('.')[0]}\n\n{call}\n"
+def try_variants(runner: Runner, lock: Lock, programs: Sequence[Program], numbers: Sequence[str]) -> dict[int, Failure]:
+    """The distinct errors with those numbers, by the first program to raise each. The programs differ in few lines."""
+    script = programs[0].script
+    first, texts = script.split("\n"), (each.script.split("\n") for each in programs)
+    variants = [{at: line for at, line in enumerate(lines) if [line] != first[at : at + 1]} for lines in texts]
+    # The imports make the lab compile the libraries beforehand.
+    imports = "".join(f"{line}\n" for line in first if line.startswith(("import torch", "from torch")))
+    raised = _ask(runner, lock, f"variants.try_all({script!r}, {variants!r}, {list(numbers)!r})", imports).raised
+    return {index: Failure(kind, message) for index, kind, message in raised if 0 <= index < len(programs)}
+
+
+def _ask(runner: Runner, lock: Lock, call: str, imports: str = "") -> Answer:
+    script = f"{imports}from reprobot_harness import {call.partition('.')[0]}\n\n{call}\n"
     run = runner.run(Experiment(Program(script)), lock, Purpose.INSPECT)
     with suppress(ValidationError):
         return Answer.model_validate_json(run.output.rpartition(MARK)[2].partition("\n")[0])
