@@ -174,7 +174,7 @@ def _reading(
     missing = _missing(failure, candidates[0] if candidates else None, environment, complaint.kind)
     is_install = complaint.kind is SymptomKind.INSTALL
     needs_data = any(each.undefined for each in candidates) or any(
-        re.search(r"read_|load|class ", each.code) for each in scripts
+        re.search(r"read_|load|class |def |Sequential", each.code) for each in scripts
     )
     reading = Reading(
         Kind.FAILURE,

@@ -57,11 +57,11 @@ def test_patch_uses_the_scripts_device_and_keeps_the_rest_of_the_line():
     ]
 
 
-def test_patch_of_a_long_statement_changes_one_line():
+def test_patch_of_a_long_statement_adds_one_line():
     script = "import torch\nw = torch.tensor(\n    [1.0],\n    requires_grad=True,\n)\nloss(w)\n"
     patch = diagnose(script, clash_at(6), [on_cpu(line=2, name="w")]).patches[0]
-    assert patch.script == script.replace("True,", 'True, device="cuda",')
-    assert patch.summary == "Put `w` on cuda:0 where it is made (line 4)"
+    assert patch.script == script.replace("True,", 'True,\n    device="cuda",')
+    assert patch.summary == "Put `w` on cuda:0 where it is made (line 2)"
 
 
 def test_at_most_four_patches_are_offered():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.domain.program import Start
 from tests.investigation.cases import case_of, investigate_in, no_advice, post
 from tests.investigation.table_lab import PASS, TableLab, raises, releases
 from tests.investigation.test_replay import in_slices
@@ -22,7 +23,7 @@ def lab_where(in_fork=TRUTH, fresh=TRUTH):
     def outcome(v):
         script = v.program.script
         fails = (in_fork if v.forked else fresh)(script)
-        ran.append((v.forked, script))
+        ran.extend([(v.forked, script)] * (v.program.start is not Start.TRACED))
         return raises("ValueError", "bad frame", line=len(script.splitlines())) if fails else PASS
 
     lab = TableLab({"pandas": releases("2.1.0")}, outcome)

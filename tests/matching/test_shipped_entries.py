@@ -6,6 +6,8 @@ from app.catalog import load_catalog
 from app.catalog.hints import load_hints
 from app.catalog.patterns import fill, search
 from app.catalog.recordings import recording_of
+from app.domain.failure import Failure, Frame
+from app.domain.reading import StatedEnvironment
 from app.intake import read
 from app.matching.retrieval.examples import examples_of
 from app.matching.training.cases import ordinary_mistakes
@@ -22,7 +24,8 @@ def advise(matcher, text):
 @each_issue
 def test_examples_and_the_recorded_proof_match_their_entry_first(without_encoder, issue):
     examples = list(examples_of(issue))
-    assert len(examples) == len(issue.examples) + bool(recording_of(issue)), "an example shows no failure"
+    recorded = 1 + len(recording.others) if (recording := recording_of(issue)) else 0
+    assert len(examples) == len(issue.examples) + recorded, "an example shows no failure"
     for example in examples:
         matches = without_encoder.advise(example.failure, example.environment).matches
         assert [match.id for match in matches[:1]] == [issue.id], example.failure.headline
@@ -48,11 +51,8 @@ def test_ordinary_mistakes_match_nothing(matcher):
     assert matched == {}
 
 
-def test_mistakes_message_from_another_librarys_code_is_only_related():
-    matcher, message = (
-        Matcher(Settings(encoder="off")),
-        "operands could not be broadcast together with shapes (2,) (3,)",
-    )
+def test_mistakes_message_from_another_librarys_code_is_only_related(matcher):
+    message = "operands could not be broadcast together with shapes (2,) (3,)"
 
     def advice(*frames):
         return matcher.advise(Failure("ValueError", message, (Frame("script.py"), *frames)), StatedEnvironment())

@@ -13,6 +13,8 @@ from app.matching.overlap import phrasing_of
 
 _STEM = 6
 _LEAD = 300
+# An entry is also tried alone, and its words must then weigh what the scorer was trained on.
+_FEWEST_ENTRIES = 500
 
 
 def stems_of(text: str) -> frozenset[str]:
@@ -42,7 +44,7 @@ class Vocabulary:
     """A stem weighs more, the fewer entries have it."""
 
     def __init__(self, entries: Sequence[Iterable[str]]) -> None:
-        self._entries = len(entries)
+        self._entries = max(len(entries), _FEWEST_ENTRIES)
         self._counts = Counter(stem for stems in entries for stem in stems)
 
     def coverage(self, message: str, issue: KnownIssue, closest: str, examples: Sequence[str]) -> Coverage:

@@ -33,6 +33,7 @@ class Candidate:
     backing: Backing = Backing.NOTHING
     otherwise: Callable[[Run], Iterable["Candidate"]] = lambda _: ()
     can_be_tried: bool = True
+    replaces_advice: bool = False
 
 
 class Proposer(Protocol):

@@ -41,7 +41,8 @@ def verify_fixes(
             if first_only and fix.verified:
                 break
     # A patch in the reporter's own names says what the general advice of its known issue would.
-    patched = {each.known_issue for each in distinct.values() if each.verified and each.diff}
+    patches = {each.summary for each in candidates if each.replaces_advice}
+    patched = {each.known_issue for each in distinct.values() if each.verified and each.summary in patches}
     general = [each for each in distinct.values() if not (each.verified or each.requirements or each.python)]
     fixes = [each for each in distinct.values() if each not in general or each.known_issue not in patched]
     return tuple(sorted(fixes, key=lambda fix: (not fix.verified, fix.verified and not fix.diff)))

@@ -203,4 +203,4 @@ def _with_continuations(state: _State) -> list[int]:
 def _candidate(state: _State) -> Candidate:
     first, *others = (step.summary for step in state.steps)
     summary = ". Then ".join([first, *(each[0].lower() + each[1:] for each in others)])
-    return Candidate(summary, script=state.run.script, known_issue=state.steps[0].known_issue)
+    return Candidate(summary, script=state.run.script, known_issue=state.steps[0].known_issue, replaces_advice=True)
