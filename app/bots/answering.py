@@ -12,6 +12,7 @@ from app.bots.forum import Forum, Thread
 from app.bots.ledger import Ledger
 from app.bots.settings import BotSettings, Mode
 from app.replies import posts
+from app.replies.answer import Answer
 from app.reports.answers import advice_on, answer_of
 from app.service import Service
 from app.store.forums import held_replies
@@ -75,6 +76,7 @@ class Answering:
             # A known issue is told at once, except where that would only make a reviewer read two replies.
             told = memory.known_issue if memory.posted else None
             worth_it = _known_issue(report) not in (None, told) and self._settings.bot_mode is Mode.POST
+            worth_it = worth_it and (memory.posted or not _may_be_withdrawn(answer))
         else:
             worth_it = posts.has_result(answer) or posts.has_request(answer) or memory.summoned or memory.posted
         base = self._service.settings.public_url
@@ -124,6 +126,11 @@ class Answering:
                 delivery.edit(self._forum, self._ledger, key, posts.WITHDRAWN)
             except TooLateToEdit:
                 delivery.remove(self._forum, self._ledger, key)
+
+
+def _may_be_withdrawn(answer: Answer) -> bool:
+    """Whether runs may yet show that a release fixes what the advice calls a mistake. An edit would tell nobody."""
+    return bool(answer.reading.scripts) and not any(match.is_about_releases for match in answer.advice.matches[:1])
 
 
 def _known_issue(report: Report) -> str | None:

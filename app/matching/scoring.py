@@ -51,7 +51,7 @@ def route_of(features: PairFeatures) -> Route:
 
 
 def inputs_of(features: PairFeatures) -> list[float]:
-    """Each input is of about unit size and rises with the evidence for the pair. Changing them needs retraining."""
+    """Each input is of about unit size and may only count for the pair. Changing them needs retraining."""
     inputs = [-float(features.contradicted)]
     inputs += [float(each is Evidence.FOR) for each in (features.type, features.frames, features.version)]
     inputs.append(float(features.library is Evidence.FOR))

@@ -231,3 +231,13 @@ def test_polling_finds_new_threads_and_deletions_and_leaves_old_threads_alone(de
     site.deliveries.clear()
     desk.skip_waits()
     assert desk.reports() == []
+
+
+@on_discourse
+def test_advice_about_a_mistake_waits_for_the_runs(desk, site):
+    error = "IndexError: too many indices for array: array is 1-dimensional, but 2 were indexed"
+    thread = site.open(f"```python\nimport numpy as np\nnp.ones(3)[:, 0]\n```\n\n```\n{error}\n```")
+    desk.work()
+    assert site.replies(thread) == []
+    desk.conclude(INCONCLUSIVE)
+    assert "looks like a known issue" in site.replies(thread)[0]

@@ -11,9 +11,9 @@ _DECAY = 1e-5
 
 
 class Network(nn.Module):
-    """Monotone: no weight is negative, so more evidence never lowers the score.
+    """Monotone: no weight is negative, so no input lowers the score as it rises.
 
-    Made-up damage has quirks that real reports lack, and a monotone network cannot learn to rely on them.
+    Made-up damage has quirks that real reports lack, such as fewer frames, and such a network cannot rely on them.
     """
 
     def __init__(self, inputs: int) -> None:
