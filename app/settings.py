@@ -1,12 +1,24 @@
 """The operator's settings, read from `REPROBOT_*` variables. `docs/settings.md` describes each."""
 
+import json
 import os
+import re
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from packaging.utils import canonicalize_name
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.domain.rate import Rate, parse_rate
@@ -18,6 +30,18 @@ def _split(value: object) -> object:
 
 def _rate(value: object) -> object:
     return parse_rate(value) if isinstance(value, str) else value
+
+
+def _repositories(value: object) -> object:
+    """From JSON, or from `name=location` pairs."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = json.loads(value)
+    elif isinstance(value, str):
+        pairs = [each.partition("=") for each in value.replace(",", " ").split()]
+        if not all(location and re.fullmatch(r"[\w.-]+", name) for name, _, location in pairs):
+            raise ValueError("Give each as NAME=PATH or NAME=URL")
+        value = {name: location for name, _, location in pairs}
+    return {canonicalize_name(name): each for name, each in value.items()} if isinstance(value, dict) else value
 
 
 def _default_cache_dir() -> Path:
@@ -33,6 +57,7 @@ Size = Annotated[ByteSize, Field(gt=0)]
 Limit = Annotated[Rate | None, NoDecode, BeforeValidator(_rate)]
 _Network = Annotated[str, AfterValidator(lambda text: str(ip_network(text)))]
 Networks = Annotated[tuple[_Network, ...], NoDecode, BeforeValidator(_split)]
+Repositories = Annotated[dict[str, str], NoDecode, BeforeValidator(_repositories)]
 _GIB = 2**30
 
 
@@ -67,6 +92,9 @@ class Settings(BaseSettings):
 
     index_url: str = "https://pypi.org/simple"
     torch_cpu_index_url: str = "https://download.pytorch.org/whl/cpu"
+    nightly_indexes: Names = ()
+    repositories: Repositories = Field(default_factory=dict)
+    watch_seconds: NonNegativeFloat = 3600
     stall_seconds: PositiveFloat = 90
     wheel_dir: Folder | None = None
     open_packages: Names = ()

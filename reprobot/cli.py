@@ -5,12 +5,13 @@ import io
 import os
 import sys
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.domain.errors import RefusedInput, ServiceFault
-from reprobot import catalog, importing, keys
+from reprobot import backlog, catalog, importing, keys
 from reprobot.ending import without_teardown
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -21,9 +22,27 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.add_typer(backlog.cli, name="backlog")
 cli.add_typer(catalog.cli, name="catalog")
 cli.add_typer(importing.cli, name="import")
 cli.add_typer(keys.cli, name="keys")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"reprobot {version('reprobot')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @cli.command()
@@ -80,6 +99,16 @@ def triage(
     ] = None,
     together: Annotated[bool, typer.Option("--together", help="All the files are one report.")] = False,
     command: Annotated[str, typer.Option(metavar="TEXT", help="How to start the report's files.")] = "",
+    repository: Annotated[
+        str | None, typer.Option(metavar="PATH_OR_URL", help="The project's git repository, to find the commit.")
+    ] = None,
+    candidates: Annotated[
+        list[str] | None,
+        typer.Option("--test", metavar="REF_OR_PATCH_FILE", help="Also run on this branch, #123 or patch. Repeatable."),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write the reproducer, the regression test and the patch.")
+    ] = None,
 ) -> None:
     """Read, match and reproduce reports, with no server. Nothing of them is kept."""
     from reprobot.compiled_patterns import patterns_kept
@@ -88,12 +117,15 @@ def triage(
     settings = load_settings()
     with patterns_kept(settings.cache_dir / "matching" / "patterns"):
         from app.intake.symptoms.cues import compile_cues
-        from reprobot.triage import options_of, triage_files
+        from reprobot.options import options_of, with_repository
+        from reprobot.triage import triage_files
 
         compile_cues()
     day = reported_at.date() if reported_at else None
-    options = options_of(run=not no_run, reported_at=day, project=project, releases=releases or (), command=command)
-    raise typer.Exit(triage_files(settings, files, options, as_json=as_json, together=together))
+    if repository:
+        settings, project = with_repository(settings, repository, project)
+    options = options_of(not no_run, day, project, releases or (), command, candidates or ())
+    raise typer.Exit(triage_files(settings, files, options, as_json=as_json, together=together, save=save))
 
 
 @cli.command()

@@ -18,6 +18,7 @@ from app.settings import Settings
 from app.store.records import Queue
 from reprobot.logs import start_logging
 from reprobot.wiring import load_bot_settings, load_settings, open_service
+from workers.tasks import watching
 from workers.tasks.embedded import EmbeddedDispatcher
 
 
@@ -55,8 +56,9 @@ def work(queue_names: str) -> int:
 def sweep(*, once: bool) -> None:
     with open_service(_begin()) as service:
         if not once:
-            dispatching.sweep_until(service, threading.Event(), _sweep)
-            return
+            with _sweeping(service):
+                threading.Event().wait()
+        watching.watch_once(service)
         swept = _sweep(service)
         print(f"Leases that ran out: {swept.expired}. Jobs sent: {swept.sent}.")
         if not service.dispatcher.reachable():
@@ -93,6 +95,7 @@ def _warm(service: Service) -> None:
 def _sweeping(service: Service) -> Iterator[None]:
     stop = threading.Event()
     threading.Thread(target=dispatching.sweep_until, args=(service, stop, _sweep), name="sweeper", daemon=True).start()
+    threading.Thread(target=watching.watch_until, args=(service, stop), name="watcher", daemon=True).start()
     try:
         yield
     finally:

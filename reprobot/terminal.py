@@ -11,10 +11,11 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from app.domain.action import ActionKind
 from app.domain.evidence import Evidence
 from app.domain.findings import Fix, Verdict
 from app.domain.run import Outcome
-from app.replies import evidence, matrix, outcomes, outputs, wording
+from app.replies import actions, commits, evidence, matrix, outcomes, outputs, wording
 from app.replies.answer import Answer
 from app.replies.outputs import Quote
 from app.replies.quoting import one_line, printable, split_spans
@@ -87,18 +88,46 @@ def _findings(answer: Answer) -> Iterator[RenderableType]:
         yield _diff(repair.diff)
     yield from _evidence(findings.evidence) if findings.evidence else ()
     yield from _tables(answer)
-    yield from (_line(wording.boundary(boundary, answer), style="bold") for boundary in findings.boundaries)
+    for boundary in findings.boundaries:
+        yield _line(wording.boundary(boundary, answer), style="bold")
+        yield from _details(commits.behind(boundary), commits.released(boundary), *boundary.links)
     for change in findings.changes:
         yield _line(outputs.change(change), style="bold")
         yield from map(_indented, _quotes(outputs.before_and_after(change)))
+        yield from _details(commits.behind(change))
     if caveat := outputs.caveat(answer):
         yield _line(caveat)
+    yield from [_line(commits.on_main(findings.main), style="bold")] if findings.main else ()
+    yield from (_line(commits.candidate(answer, each), label="Candidate:") for each in findings.candidates)
     for chart in charts_of(findings.timings):
         yield Text()
         yield _line(f"{wording.chart_title(chart)}:")
         yield from _block(chart.text)
     for fix in answer.fixes:
         yield from _fix(answer, fix)
+    yield from _closing(answer)
+
+
+def _details(*sentences: str) -> Iterator[Text]:
+    return (_indented(_line(each)) for each in sentences if each)
+
+
+def _closing(answer: Answer) -> Iterator[RenderableType]:
+    findings = answer.findings
+    if findings.regression_test:
+        yield Text()
+        yield _line(commits.REGRESSION_TEST)
+        yield from _block(findings.regression_test.rstrip())
+    if answer.is_a_duplicate:
+        yield Text()
+        yield _line("An earlier report of this call has the same signature.", label="Duplicate:")
+    if (
+        (action := actions.action_for(answer))
+        and action.kind is not ActionKind.DUPLICATE
+        and action.summary != findings.reason
+    ):
+        yield Text()
+        yield _line(f"{actions.LABELS[action.kind]}. {action.summary}", label="For a maintainer:")
     if remarks := [*findings.notes, *answer.notes, *filter(None, [wording.missing(answer)])]:
         yield Text()
         yield from (_line(remark, label="Note:") for remark in remarks)

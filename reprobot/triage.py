@@ -8,7 +8,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Protocol, TextIO
 
@@ -19,6 +18,7 @@ from app.replies.quoting import one_line
 from app.settings import Settings
 from app.store.records import Report, Status, Submission
 from app.triage.recognition import unstored_report
+from reprobot.options import read_file
 from reprobot.wiring import read_known_issues, shipped_known_issues
 
 
@@ -46,21 +46,14 @@ class _MatchOnly:
         return report
 
 
-def options_of(
-    *, run: bool, reported_at: date | None, project: str | None, releases: Sequence[str], command: str = ""
-) -> Submission:
-    """Return the fields that every file is submitted with."""
-    matrix: dict[str, tuple[str, ...]] = {}
-    for release in releases:
-        name, pinned, version = (part.strip() for part in release.partition("=="))
-        if not pinned:
-            raise RefusedInput(f"--try takes a name and a version, such as pandas==2.2.0, not {release[:80]!r}.")
-        matrix[name] = (*matrix.get(name, ()), version)
-    return Submission(reported_at=reported_at, matrix=matrix, run=run, project=project, command=command)
-
-
 def triage_files(
-    settings: Settings, files: Sequence[str], options: Submission, *, as_json: bool, together: bool = False
+    settings: Settings,
+    files: Sequence[str],
+    options: Submission,
+    *,
+    as_json: bool,
+    together: bool = False,
+    save: Path | None = None,
 ) -> int:
     """Answer each file, or all `together`. The status is 2 if any was refused, else 1 if the service failed on any."""
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s: %(message)s")
@@ -73,7 +66,7 @@ def triage_files(
         redirect_stdout(sys.stderr) if as_json else nullcontext(),
         _answerer(settings, len(reports), options) as answerer,
     ):
-        for names in reports:
+        for number, names in enumerate(reports, start=1):
             try:
                 parts = _parts(names, options.command)
                 report = answerer.submit(replace(options, text=parts.text, files=parts.files, notes=parts.notes))
@@ -88,6 +81,10 @@ def triage_files(
                 _print_json(report, stdout)
             else:
                 report = _show(answerer, report, heading=names[0] if len(reports) > 1 else None)
+            if save:
+                from reprobot.saving import save_files
+
+                save_files(report, save / f"{number}-{Path(names[0]).stem}" if reports[1:] else save)
             status = max(status, int(report.status is Status.FAILED))
     return status
 
@@ -111,17 +108,8 @@ def _parts(names: Sequence[str], command: str) -> intake.Parts:
     root = os.path.commonpath([path.parent for path in paths])
     # A package is imported from the folder above it.
     root = os.path.dirname(root) if names[1:] and Path(root, "__init__.py") in paths else root
-    uploads = [(os.path.relpath(path, root), _read(name)) for name, path in zip(names, paths, strict=True)]
+    uploads = [(os.path.relpath(path, root), read_file(name)) for name, path in zip(names, paths, strict=True)]
     return intake.parts_of(uploads, command and f"$ {command}")
-
-
-def _read(name: str) -> bytes:
-    try:
-        with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
-            # One byte over the limit is enough to be refused for it.
-            return file.read(intake.MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise RefusedInput(f"{Path(name).name[:80]}: It cannot be read: {error.strerror}.") from None
 
 
 def _print_json(report: Report, stdout: TextIO) -> None:

@@ -6,7 +6,7 @@ import pytest
 from app.settings import Settings
 from tests.package_index import LocalIndex, publish_gadget
 
-pytest_plugins = ["tests.servers", "tests.services"]
+pytest_plugins = ["tests.servers", "tests.services", "tests.commits.repositories"]
 
 # Every run tries the same examples. `--hypothesis-profile=default` tries new ones.
 hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None)

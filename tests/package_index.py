@@ -33,12 +33,13 @@ MAINTENANCE_PAGE = b'<html><body><h1>Back soon</h1><a href="/status">Status</a><
 FAULTS = ("breaks off", "truncates", "garbles", "is in maintenance", "is silent", "stalls", "trickles")
 
 
-def build_wheel(name, version, files, requires=(), tag="py3-none-any", requires_python=None):
+def build_wheel(name, version, files, requires=(), tag="py3-none-any", requires_python=None, links=None):
     """Returns the wheel's file name and bytes, the same on every call."""
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     metadata += [f"Requires-Dist: {requirement}" for requirement in requires]
     metadata += [f"Requires-Python: {requires_python}"] if requires_python else []
+    metadata += [f"Project-URL: {label}, {url}" for label, url in (links or {}).items()]
     content = {path: dedent(text) for path, text in files.items()}
     content[f"{stem}.dist-info/METADATA"] = "\n".join(metadata) + "\n"
     content[f"{stem}.dist-info/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: tests\nRoot-Is-Purelib: true\nTag: {tag}\n"

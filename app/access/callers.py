@@ -28,11 +28,13 @@ class Caller:
     """`name` tells callers apart: a key, or the address of a stranger. A `trusted` one may install any package.
 
     A `limited` one comes over HTTP. The command line and the bots have no one to tell to come back later.
+    A `maintainer` may have candidates built.
     """
 
     name: str
     trusted: bool
     limited: bool = False
+    maintainer: bool = False
 
 
 def digest(secret: str) -> str:
@@ -76,7 +78,7 @@ def key_holder(database: Database, secret: str | None) -> Caller:
         key = keys.find_valid(session, digest(secret))
     if key is None:
         raise NotAuthenticated("The API key is not known, or was revoked.")
-    return Caller(f"key {key.id}", trusted=True, limited=True)
+    return Caller(f"key {key.id}", trusted=True, limited=True, maintainer=True)
 
 
 def submitter(database: Database, secret: str | None, address: str) -> Caller:

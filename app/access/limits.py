@@ -8,6 +8,7 @@ from app.domain.rate import Rate
 from app.errors import NotAuthenticated, QueueFull, TooOften
 from app.service import Service
 from app.store import allowances, jobs
+from app.store.records import Submission
 
 _STRANGERS_SHARE = 0.9
 _QUEUE_PATIENCE_SECONDS = 60
@@ -37,6 +38,11 @@ def allow_match(service: Service, caller: Caller) -> None:
 def require_welcome(service: Service, caller: Caller) -> None:
     if caller.limited and not (caller.trusted or service.settings.anonymous):
         raise NotAuthenticated("This service takes reports only with an API key. Ask its operator for one.")
+
+
+def allow_candidates(caller: Caller, submission: Submission) -> None:
+    if submission.candidates and not caller.maintainer:
+        raise NotAuthenticated("`candidates` start a build, so they need an API key. Ask the operator for one.")
 
 
 def _spend(service: Service, caller: Caller, kind: str, rate: Rate | None) -> None:

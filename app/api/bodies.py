@@ -100,6 +100,8 @@ def from_form(form: FormData) -> Submission:
         check_report_size(sum(map(len, values["requirements"])))
         lines = (_COMMENT.sub("", line).strip() for each in values["requirements"] for line in each.splitlines())
         fields["requirements"] = [line for line in lines if line]
+    if "candidates" in values:
+        fields["candidates"] = values["candidates"]
     if "matrix" in values:
         fields["matrix"] = _parsed(values["matrix"][-1])
     submission = _validated(fields, uploads)

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from app import intake
 from app.access.callers import digest
 from app.bots import delivery
-from app.bots.connection import TooLateToEdit
+from app.bots.connection import ForumError, TooLateToEdit
 from app.bots.forum import Forum, Thread
 from app.bots.ledger import Ledger
 from app.bots.settings import BotSettings, Mode
+from app.domain.findings import Change
 from app.replies import posts
 from app.replies.answer import Answer
 from app.reports.answers import advice_on, answer_of
@@ -40,10 +41,24 @@ class Answering:
             outdated = self._ledger.memory.outdated and not report.status.ended
             self._ledger.remember(replace(self._ledger.memory, known_issue=_known_issue(report), outdated=outdated))
         self.drop_held()
+        if body and self._settings.bot_announce_fixes and self._settings.bot_mode is Mode.POST:
+            self._announce(thread, report)
         may_label = self._settings.bot_mode is Mode.POST or (self._settings.bot_mode is Mode.REVIEW and body)
         if may_label and report.status.ended and not report.error:
             label = self._forum.label(thread, report.findings.verdict, memory.label)
             self._ledger.remember(replace(self._ledger.memory, label=label))
+
+    def _announce(self, thread: Thread, report: Report) -> None:
+        """It is written down first, and only a sure failure undoes that: a second post is worse than none."""
+        memory, fixed = self._ledger.memory, report.findings.boundary(Change.FIXED)
+        if not (fixed and report.case.new_release and report.status.ended) or memory.announced or thread.settled:
+            return
+        self._ledger.remember(replace(memory, announced=True))
+        try:
+            self._forum.reply(thread, posts.write_announcement(fixed))
+        except ForumError as error:
+            self._ledger.remember(replace(memory, announced=error.unsure))
+            raise
 
     def _post(self, thread: Thread, body: str) -> None:
         timeout = self._settings.bot_timeout_seconds

@@ -1,8 +1,8 @@
-"""What maintainers tell the bot in a thread: `rerun`, `test NAME==VERSION…` and `stop`."""
+"""What maintainers tell the bot in a thread: `rerun`, `test NAME==VERSION…`, `test #123` and `stop`."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from app.access.callers import digest
@@ -15,12 +15,21 @@ from app.store.records import Submission
 from app.triage.admission import admit
 
 _COMMAND = re.compile(r" {0,3}@([\w.-]+)[,:]? +(?:(rerun|stop)[.!]?|(test)(?: +(.*))?)", re.IGNORECASE)
+_CANDIDATE = re.compile(r"#\d+|[0-9a-f]{7,40}|branch:\S+")
 _QUOTE = re.compile(r"\[quote\b(?:(?!\[quote).)*?\[/quote\]|^ {0,3}>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
-def obey(memory: Memory, thread: Thread, forum: Forum) -> tuple[Memory, bool]:
-    """Apply the commands that are new, in order. Also returns whether they ask for triage to run again."""
-    again = False
+@dataclass(frozen=True)
+class Orders:
+    """What the new commands ask for: to run triage `again`, and with these `candidates`."""
+
+    again: bool = False
+    candidates: tuple[str, ...] = ()
+
+
+def obey(memory: Memory, thread: Thread, forum: Forum) -> tuple[Memory, Orders]:
+    """Apply the commands that are new, in order."""
+    orders = Orders()
     strangers: set[str | None] = set()
     for post, name, verb, arguments in _commands(thread, {"reprobot", (forum.account() or "").lower()}):
         if name in memory.obeyed or post.author in strangers:
@@ -30,14 +39,14 @@ def obey(memory: Memory, thread: Thread, forum: Forum) -> tuple[Memory, bool]:
             continue
         memory = replace(memory, obeyed=(*memory.obeyed, name), stopped=verb == "stop", command_not_understood=False)
         if verb == "stop":
-            again = False
+            orders = Orders()
             continue
-        tests = _tests(arguments) if verb == "test" else memory.tests
-        again = again or tests is not None
-        memory = replace(
-            memory, summoned=True, tests=memory.tests if tests is None else tests, command_not_understood=tests is None
-        )
-    return memory, again
+        asked = _asked(arguments) if verb == "test" else Submission()
+        memory = replace(memory, summoned=True, command_not_understood=asked is None)
+        if asked is not None:
+            tests = tuple((name, version) for name, versions in asked.matrix.items() for version in versions)
+            memory, orders = replace(memory, tests=tests or memory.tests), Orders(True, asked.candidates)
+    return memory, orders
 
 
 def matrix_of(tests: tuple[tuple[str, str], ...]) -> dict[str, tuple[str, ...]]:
@@ -56,11 +65,14 @@ def _commands(thread: Thread, names: set[str]) -> Iterator[tuple[Post, str, str,
                 yield post, f"{post.id} {digest(found[0])[:12]}", (found[2] or found[3]).lower(), found[4] or ""
 
 
-def _tests(arguments: str) -> tuple[tuple[str, str], ...] | None:
-    pins = [word.partition("==") for word in re.sub("[,`]", " ", arguments).rstrip(". ").split()]
-    asked = Submission(matrix=matrix_of(tuple((name, version) for name, _, version in pins)))
+def _asked(arguments: str) -> Submission | None:
+    """A pull request is `#123`, a commit its hash, and a branch `branch:NAME`, so that no plain word starts a build."""
+    words = re.sub("[,`]", " ", arguments).rstrip(". ").split()
+    candidates = [word for word in words if _CANDIDATE.fullmatch(word)]
+    pins = (word.partition("==") for word in words if word not in candidates)
+    matrix = matrix_of(tuple((name, version) for name, _, version in pins))
+    asked = Submission(matrix=matrix, candidates=tuple(word.removeprefix("branch:") for word in candidates))
     try:
-        matrix = admit(asked, datetime.now(UTC).date()).matrix
+        return admit(asked, datetime.now(UTC).date()) if words else None
     except RefusedInput:
         return None
-    return tuple((name, version) for name, versions in matrix.items() for version in versions) or None

@@ -128,4 +128,7 @@ class Forum(Protocol):
     def solved(self, feed: str, mark: str | None) -> Listing:
         """A page of threads that may have a solution. The last page has no mark."""
 
+    def unsettled(self, feed: str, mark: str | None) -> Listing:
+        """A page of the issues or topics that are still open. The last page has no mark."""
+
     def close(self) -> None: ...

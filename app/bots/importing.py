@@ -1,19 +1,18 @@
 """Drafting known issues from all of a forum's solved threads."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from app.bots.connection import Outage, RateLimited, Refused
+from app.bots.connection import Refused
 from app.bots.forum import Absence, Forum
 from app.bots.learning import learn
+from app.bots.patience import patiently
 from app.service import Service
 from app.store.forums import forum_threads
 
 T = TypeVar("T")
-_OUTAGES_IN_A_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -62,18 +61,7 @@ class Import:
             return Imported(key, None)
 
     def _patiently(self, call: Callable[[], T]) -> T:
-        outages = 0
-        while True:
-            try:
-                return call()
-            except RateLimited as limit:
-                self.tell(str(limit))
-                time.sleep(limit.seconds)
-            except Outage as outage:
-                if (outages := outages + 1) == _OUTAGES_IN_A_ROW:
-                    raise Outage(f"{outage} Run the import again to go on from here.") from None
-                self.tell(f"{outage} Trying again.")
-                time.sleep(self.service.settings.retry_seconds * outages)
+        return patiently(call, self.tell, self.service.settings.retry_seconds)
 
     def _mark(self, feed: str) -> str | None:
         with self.service.database.read() as session:

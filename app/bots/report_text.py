@@ -2,7 +2,7 @@
 
 import logging
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from app import intake
 from app.bots.connection import Outage, Refused
@@ -12,6 +12,7 @@ from app.domain.program import Data
 from app.intake.limits import MAX_DATA_BYTES, MAX_FILES
 from app.intake.text.lines import split_lines
 from app.intake.uploads import DATA_SUFFIXES, Parts
+from app.store.records import Submission
 from app.store.text import storable
 
 log = logging.getLogger(__name__)
@@ -23,8 +24,15 @@ _TOO_LARGE = (
     f"{MAX_DATA_BYTES >> 20} MB for all data, and "
     f"{intake.MAX_REPORT_BYTES >> 20} MB for the whole report without images and progress bars."
 )
+_OLDEST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 _BETWEEN = "\n\n"
 _QUOTED_POST = re.compile(r'\[quote="[^"\n]{0,200}post:\d[^"\n]{0,200}"\](?:(?!\[quote).)*?\[/quote\]', re.DOTALL)
+
+
+def submission_of(forum: Forum, thread: Thread, project: str | None, *, patient: bool) -> Submission:
+    parts = with_attachments(forum, posts_of(thread), patient=patient)
+    day = min(max(thread.opening.created_at, _OLDEST_DAY), datetime.now(UTC)).astimezone(UTC).date()
+    return Submission(text=parts.text, files=parts.files, notes=parts.notes, reported_at=day, project=project)
 
 
 def posts_of(thread: Thread) -> list[str]:

@@ -77,6 +77,7 @@ class BotSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
 
     bot_mode: Mode = Mode.POST
+    bot_announce_fixes: bool = False
     bot_poll_seconds: NonNegativeFloat = 120
     bot_timeout_seconds: PositiveFloat = 30
     bot_projects: Annotated[dict[str, str], AfterValidator(_projects)] = Field(default_factory=dict)

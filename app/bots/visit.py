@@ -5,7 +5,7 @@ Nothing depends on the event that led here, so events may be repeated, reordered
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from app.access.callers import Caller, digest
 from app.bots import commands, delivery, report_text
@@ -21,11 +21,9 @@ from app.reports.restating import restate
 from app.service import Service
 from app.store.forums.forum_jobs import ForumJob
 from app.store.forums.forum_models import Memory
-from app.store.records import Submission
 from app.triage.recognition import match_only
 
 _DORMANT_AFTER = timedelta(days=30)
-_OLDEST_DAY = datetime(2010, 1, 1, tzinfo=UTC)
 _TRIES_FOR_ATTACHMENTS = 3
 
 
@@ -46,43 +44,38 @@ class Visit:
         if thread is Absence.OFF_LIMITS or thread.opening.by_bot or thread.opening.own:
             self._answering.drop_held()
             return
-        memory, again = commands.obey(self._ledger.memory, thread, self._forum)
-        memory = delivery.reconciled(memory, thread, start_over=again)
+        memory, orders = commands.obey(self._ledger.memory, thread, self._forum)
+        memory = delivery.reconciled(memory, thread, start_over=orders.again)
         if memory.stopped:
             self._ledger.remember(memory)
             self._answering.drop_held()
             return
-        self._triage(thread, memory, again=again)
+        self._triage(thread, memory, orders)
         if report := self._ledger.report():
             self._answering.answer(thread, report)
         if thread.resolution != self._ledger.memory.learned:
             learn(self._service, self._forum, thread)
             self._ledger.remember(replace(self._ledger.memory, learned=thread.resolution))
 
-    def _triage(self, thread: Thread, memory: Memory, *, again: bool) -> None:
+    def _triage(self, thread: Thread, memory: Memory, orders: commands.Orders) -> None:
         """`memory` is kept only once its commands have taken effect, so that a crash loses none."""
         texts = report_text.posts_of(thread)
         read, report_id = digest(repr(texts)), self._ledger.report_id
         is_over = thread.settled or thread.active_at - report_text.last_written(thread) > _DORMANT_AFTER
         is_wanted = bool(report_id) or memory.summoned or not is_over
-        if not (texts and is_wanted and (again or read != memory.read)):
+        if not (texts and is_wanted and (orders.again or read != memory.read)):
             self._ledger.remember(memory)
             return
-        parts = report_text.with_attachments(self._forum, texts, patient=self._job.failures < _TRIES_FOR_ATTACHMENTS)
-        submission = Submission(
-            text=parts.text,
-            files=parts.files,
-            notes=parts.notes,
-            reported_at=min(max(thread.opening.created_at, _OLDEST_DAY), datetime.now(UTC)).astimezone(UTC).date(),
-            matrix=commands.matrix_of(memory.tests),
-            project=self._settings.project_of(thread.places),
-        )
+        patient, project = self._job.failures < _TRIES_FOR_ATTACHMENTS, self._settings.project_of(thread.places)
+        submission = report_text.submission_of(self._forum, thread, project, patient=patient)
+        submission = replace(submission, matrix=commands.matrix_of(memory.tests), candidates=orders.candidates)
+        caller = replace(self._caller, maintainer=orders.again)
         if report_id:
-            restate(self._service, report_id, submission, self._caller, afresh=again)
+            restate(self._service, report_id, submission, caller, afresh=orders.again)
         elif memory.summoned or match_only(self._service.matcher, submission)[0].kind is Kind.FAILURE:
             # With this key, a visit that crashes here finds the same report the next time.
             once = digest(repr((thread.key, submission)))
-            report_id = lifecycle.submit(self._service, submission, self._caller, once).report.id
+            report_id = lifecycle.submit(self._service, submission, caller, once).report.id
         self._ledger.follow(report_id, replace(memory, read=read, outdated=memory.posted))
 
     def _forget(self) -> None:

@@ -16,6 +16,8 @@ class Case:
     `matrix` maps `python` or normalised package names to valid versions, with at most `MAX_MATRIX_CELLS`
     combinations. A `trusted` case (the command line, a key holder) may install packages beyond the open list.
     `project` is the distribution that the report is about, where the caller knows it.
+    `candidates` are branches, commits, pull requests and patches to try. `new_release`, such as `gadget 2.3`, is the
+    one for whose sake the service ran the report again.
     """
 
     reading: Reading
@@ -24,3 +26,5 @@ class Case:
     matrix: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     trusted: bool = False
     project: str | None = None
+    candidates: tuple[str, ...] = ()
+    new_release: str | None = None

@@ -5,20 +5,32 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+OWN_BUILD = "0"
+"""As the version of a commit's pin: lean on no release, and build it through its own hooks."""
+
 
 class Pin(NamedTuple):
-    """One package of an environment: a release, or with a `commit` a build of that source, after any `patch`."""
+    """One package of an environment: a release, or with a `commit` a build of that source, after any `patch`.
+
+    The `version` of a commit's pin names the release that it is packed like.
+    """
 
     name: str
     version: str
     commit: str | None = None
     patch: str | None = None
 
+    @property
+    def shown_version(self) -> str:
+        """A commit must not pass for a release."""
+        return f"0+g{self.commit[:10]}{'.patched' * bool(self.patch)}" if self.commit else self.version
+
     def __str__(self) -> str:
         """As a line of a requirements file."""
-        source = f"  # built from {self.commit}" if self.commit else ""
+        source = f"  # commit {self.commit}" if self.commit else ""
+        source += f", packed like {self.version}" if self.commit and self.version != OWN_BUILD else ""
         patched = f", with patch {hashlib.sha256(self.patch.encode()).hexdigest()}" if self.patch else ""
-        return f"{self.name}=={self.version}{source}{patched}"
+        return f"{self.name}=={self.shown_version}{source}{patched}"
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,14 @@ class Lock:
     @property
     def packages(self) -> dict[str, str]:
         return {pin.name: pin.version for pin in self.pins}
+
+    @property
+    def shown_packages(self) -> dict[str, str]:
+        return {pin.name: pin.shown_version for pin in self.pins}
+
+    @property
+    def has_commit(self) -> bool:
+        return any(pin.commit for pin in self.pins)
 
     @property
     def text(self) -> str:

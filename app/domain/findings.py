@@ -1,8 +1,10 @@
 """What an investigation established by running code."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
+from app.domain.commit import Commit, TriedCommit
 from app.domain.evidence import Evidence
 from app.domain.failure import Failure
 from app.domain.run import Device
@@ -48,6 +50,8 @@ class Boundary:
     """Releases of `package` (or minor versions of `python`) between which the outcome changes.
 
     `exact` when no release lies between them. `skipped` are releases between them that could not be tested.
+    `links` are where the package's metadata says that its changes are listed. `nightlies` are the two builds between
+    which the outcome changes, the older first.
     """
 
     package: str
@@ -56,6 +60,11 @@ class Boundary:
     change: Change
     exact: bool
     skipped: tuple[str, ...] = ()
+    good_date: date | None = None
+    bad_date: date | None = None
+    links: tuple[str, ...] = ()
+    commit: Commit | None = None
+    nightlies: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ class OutputChange:
     """Releases between which a statement's output changes, where nobody said which output is right.
 
     `before` is the older release, on which it `was`. `exact` when no release lies between them.
+    It `is_later` when it came after the reporter's release.
     """
 
     package: str
@@ -72,6 +82,9 @@ class OutputChange:
     was: str
     now: str
     exact: bool = True
+    is_later: bool = False
+    commit: Commit | None = None
+    nightlies: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -117,7 +130,8 @@ class Findings:
     `fixes` is the whole list, the catalog's unverified ones included, or None before that step.
     `reproducer` is a PEP 723 script: the minimal one once there is one.
     `symptom` is what the runs looked for. `changes` has the first after the reporter's release first, and `timings`
-    are in version order.
+    are in version order. `main` is the run on the project's newest code. `was_announced` when the last good release
+    warned of what broke.
     """
 
     verdict: Verdict | None = None
@@ -137,3 +151,10 @@ class Findings:
     timings: tuple[Timing, ...] = ()
     blame: Blame | None = None
     evidence: Evidence | None = None
+    main: TriedCommit | None = None
+    candidates: tuple[TriedCommit, ...] = ()
+    regression_test: str | None = None
+    was_announced: bool = False
+
+    def boundary(self, change: Change) -> Boundary | None:
+        return next((each for each in self.boundaries if each.change is change), None)

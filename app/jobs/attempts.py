@@ -89,7 +89,7 @@ def claim(service: Service, job_id: str) -> Attempt | None:
     with service.database.write() as session:
         job = jobs.claim(session, job_id, datetime.now(UTC), _lease_end(service))
         # A rerun or a follow-up asks for fresh evidence.
-        if job and job.revision == job.attempt == 1:
+        if job and job.revision == job.attempt == 1 and not job.new_release:
             jobs.inherit_runs(session, job)
     if job is None:
         return None

@@ -29,6 +29,8 @@ class Answer:
     requested_axes: tuple[str, ...] = ()
     ended: bool = True
     error: str | None = None
+    is_a_duplicate: bool = False
+    has_candidates: bool = False
 
     @property
     def failure(self) -> Failure | None:

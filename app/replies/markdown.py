@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from app.domain.evidence import Evidence
-from app.domain.findings import Fix
+from app.domain.findings import Boundary, Fix
 from app.domain.run import Outcome
-from app.replies import evidence, outputs, wording
+from app.replies import commits, evidence, outputs, wording
 from app.replies.answer import Answer
 from app.replies.matrix import Cell, Table, tables_of, thinned
 from app.replies.outputs import Quote
@@ -71,12 +71,16 @@ def _what_was_run(answer: Answer, room: Room) -> Iterator[str]:
     yield from _evidence(findings.evidence, room) if findings.evidence else ()
     for boundary in findings.boundaries:
         yield f"Found by running releases of {prose(wording.boundary(boundary, answer))}"
+        yield prose(commits.behind(boundary)) or _between(boundary, room)
     for change in findings.changes[: room.changes]:
         yield prose(outputs.change(change))
         yield from _quotes(outputs.before_and_after(change), room)
+        yield prose(commits.behind(change))
     if (more := len(findings.changes) - room.changes) > 0:
         yield f"The runs found {more} more {'changes' if more > 1 else 'change'}."
     yield outputs.caveat(answer)
+    yield prose(commits.on_main(findings.main)) if findings.main else ""
+    yield from (f"**Candidate:** {prose(commits.candidate(answer, each))}" for each in findings.candidates)
     for chart in charts_of(findings.timings)[: room.tables]:
         yield f"{prose(wording.chart_title(chart))}:"
         yield fence(chart.text, "text")
@@ -87,12 +91,20 @@ def _what_was_run(answer: Answer, room: Room) -> Iterator[str]:
         yield _table(answer, table)
     for fix in [fix for fix in answer.fixes if fix.verified][: room.fixes]:
         yield from _fix(answer, "Verified fix", fix)
+    if findings.regression_test and room.asides:
+        yield commits.REGRESSION_TEST
+        yield fence(findings.regression_test, "python", max_lines=60, max_width=400)
     if findings.repairs:
         yield "The script was run with these repairs:"
         yield _bullets([repair.summary for repair in findings.repairs], _MAX_REPAIRS)
-    if answer.runs and findings.notes and (room.asides or answer.requested_axes):
+    if answer.runs and findings.notes and (room.asides or answer.requested_axes or answer.has_candidates):
         yield "Notes on the runs:"
         yield _bullets(findings.notes)
+
+
+def _between(boundary: Boundary, room: Room) -> str:
+    listed = f" Its changes are listed at {link(boundary.links[0])}" if boundary.links else ""
+    return f"{prose(commits.released(boundary))}{listed}".strip() if room.asides else ""
 
 
 def _evidence(seen: Evidence, room: Room) -> Iterator[str]:

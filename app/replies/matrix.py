@@ -83,7 +83,7 @@ def _table(subjects: tuple[str, ...], runs: Iterable[Run], own: Run | None, *, r
     # The reporter's own run goes in last: another run of that release has other dependencies, and may end otherwise.
     for run in [*runs, *([own] if own else [])]:
         versions = tuple(release_in(run, subject) or _ABSENT for subject in subjects)
-        if requested or _ABSENT not in versions:
+        if requested or not (_ABSENT in versions or run.lock.has_commit):
             cells[tuple(map(_order, versions))] = Cell(versions, run, own=run is own)
     return Table(subjects, tuple(cells[key] for key in sorted(cells)), requested)
 

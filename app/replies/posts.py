@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from app.domain.findings import Verdict
+from app.domain.findings import Boundary, Verdict
 from app.domain.run import Device, Outcome
 from app.replies import wording
 from app.replies.answer import Answer
 from app.replies.markdown import Room, opening, sections
+from app.replies.phrases import release_name
 from app.replies.quoting import fence, link, prose
 
 MARKER = "<!-- reprobot -->"
 """Ends every post, unseen, so that the bot can find its reply again."""
+
+ANNOUNCEMENT_MARKER = "<!-- reprobot: fixed -->"
 
 WITHDRAWN = f"This automatic reply was withdrawn, as the post that it answered was deleted.\n\n{MARKER}"
 
@@ -21,14 +24,14 @@ _LITTLE_ROOM = Room(tables=0, changes=1, lines=4, fixes=1, matches=1, links=0, a
 _NO_ROOM = Room(lines=0)
 _REPRODUCER_LINES = 250
 _REPRODUCER_CHARACTERS = 12_000
-_NOT_UNDERSTOOD = "The last `test` command was not understood. Give up to 16 combinations, as in `test pandas==2.2.0`."
+_NOT_UNDERSTOOD = "The last `test` command was not understood. Write it as `test pandas==2.2.0` or `test #123`."
 # Discourse notifies whoever is quoted, and looks for quotes in a post's source, code included.
 _QUOTE_TAG = re.compile(r'(?<=quote)(?==")|(?<=username:)(?=\w*"\])')
 
 
 def has_result(answer: Answer) -> bool:
     findings = answer.findings
-    found = answer.advice.matches or findings.boundaries or findings.changes
+    found = answer.advice.matches or findings.boundaries or findings.changes or findings.candidates
     return bool(found) or findings.verdict is Verdict.REPRODUCED
 
 
@@ -46,7 +49,7 @@ def write_post(answer: Answer, url: str | None, limit: int, *, command_not_under
     request = [] if answer.findings.verdict is Verdict.REPRODUCED else [prose(wording.missing(answer))]
     end = [_NOT_UNDERSTOOD * command_not_understood, "---", _signature(answer, url), MARKER]
     forms = (
-        [*start, *body, *_reproducer(answer), *request],
+        [*start, *body, *_reproducer(answer), *_regression_test(answer), *request],
         [*start, *body, *request],
         [*opening(answer, _LITTLE_ROOM), *sections(answer, _LITTLE_ROOM), *request],
         [*opening(answer, _NO_ROOM), *request],
@@ -57,16 +60,35 @@ def write_post(answer: Answer, url: str | None, limit: int, *, command_not_under
     return _joined([f"**{wording.verdict(answer)}.**", *end])
 
 
+def write_announcement(fixed: Boundary) -> str:
+    """A post of its own, as an edit notifies nobody."""
+    release = prose(release_name(fixed.package, fixed.good))
+    news = f"{release} is out, and the script of this report no longer shows the problem on it."
+    return _joined(
+        [news, "This post is automatic, from reprobot. Its earlier reply has the runs.", ANNOUNCEMENT_MARKER]
+    )
+
+
 def _joined(blocks: list[str]) -> str:
     return _QUOTE_TAG.sub(" ", "\n\n".join(filter(None, blocks)))
 
 
 def _reproducer(answer: Answer) -> Iterator[str]:
-    """Whole or not at all, as part of a script reproduces nothing."""
-    script = answer.findings.reproducer
+    reproduces = answer.findings.verdict is Verdict.REPRODUCED
+    return _folded(
+        "A script that reproduces it" if reproduces else "The script with its pins", answer.findings.reproducer
+    )
+
+
+def _regression_test(answer: Answer) -> Iterator[str]:
+    return _folded(
+        "A regression test, which failed on the bad side and passed on the good", answer.findings.regression_test
+    )
+
+
+def _folded(title: str, script: str | None) -> Iterator[str]:
+    """Whole or not at all, as part of a script shows nothing."""
     if script and len(script) <= _REPRODUCER_CHARACTERS and len(script.splitlines()) <= _REPRODUCER_LINES:
-        reproduces = answer.findings.verdict is Verdict.REPRODUCED
-        title = "A script that reproduces it" if reproduces else "The script with its pins"
         yield f"<details>\n<summary>{title}</summary>"
         yield fence(script, "python", _REPRODUCER_LINES, _REPRODUCER_CHARACTERS)
         yield wording.masking_warning(script)

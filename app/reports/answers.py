@@ -21,7 +21,7 @@ def advice_on(report: Report) -> Advice:
     if findings.blame is Blame.SCRIPT:
         # A verified patch says more than any guess.
         return replace(advice, related=(), hints=())
-    if all(boundary.change is not Change.FIXED for boundary in findings.boundaries):
+    if not findings.boundary(Change.FIXED):
         return advice
     verified = {fix.known_issue for fix in findings.fixes or () if fix.verified}
 
@@ -52,4 +52,6 @@ def answer_of(report: Report) -> Answer:
         requested_axes=tuple(report.case.matrix),
         ended=report.status.ended,
         error=report.error,
+        has_candidates=bool(report.case.candidates),
+        is_a_duplicate=report.is_a_duplicate,
     )

@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from sqlalchemy.exc import IntegrityError
@@ -37,6 +37,7 @@ class Accepted:
 def submit(service: Service, submission: Submission, caller: Caller, idempotency_key: str | None = None) -> Accepted:
     """Store a report with its first answer, and queue its investigation."""
     limits.require_welcome(service, caller)
+    limits.allow_candidates(caller, submission)
     receipt, seed = None, secrets.token_hex(32)
     if idempotency_key is not None:
         key = repr((caller.name, idempotency_key))
@@ -70,24 +71,37 @@ def submit(service: Service, submission: Submission, caller: Caller, idempotency
 
 def follow_up(service: Service, report_id: str, submission: Submission, caller: Caller) -> Report:
     """Add to a report and triage it afresh. It stays trusted only while all of it comes from key holders."""
+    limits.allow_candidates(caller, submission)
     limits.allow_report(service, caller, runs=submission.run is not False)
     admitted = admit(submission, datetime.now(UTC).date())
     if admitted == Submission():
         raise RefusedInput("The message is empty. Send the script, traceback or versions that were missing.")
-    return _revise(service, report_id, admitted, caller)
+    return _revise(service, report_id, admitted, caller, is_kept=True)
 
 
-def rerun(service: Service, report_id: str, caller: Caller) -> Report:
+def rerun(
+    service: Service, report_id: str, caller: Caller, candidates: tuple[str, ...] = (), new_release: str | None = None
+) -> Report:
     """Read, match and run a report afresh. A stranger's report gains no trust from who asks for this."""
-    return _revise(service, report_id, None, caller)
+    limits.allow_candidates(caller, asked := Submission(run=True, candidates=candidates))
+    return _revise(service, report_id, asked, caller, is_kept=False, new_release=new_release)
 
 
-def _revise(service: Service, report_id: str, addition: Submission | None, caller: Caller) -> Report:
+def _revise(
+    service: Service,
+    report_id: str,
+    asked: Submission,
+    caller: Caller,
+    *,
+    is_kept: bool,
+    new_release: str | None = None,
+) -> Report:
+    addition = asked if is_kept else None
     # Reading and matching are slow, so they hold no lock, and start over if another revision gets in first.
     for _ in range(_REVISION_TRIES):
         with service.database.read() as session:
             before = require_report(session, report_id)
-            submissions = [*reports.submissions(session, report_id), addition or Submission(run=True)]
+            submissions = [*reports.submissions(session, report_id), asked]
         if addition and len(submissions) > MAX_SUBMISSIONS:
             raise Conflict(f"A report takes up to {MAX_SUBMISSIONS} messages. Submit a new report.")
         now = datetime.now(UTC)
@@ -95,7 +109,7 @@ def _revise(service: Service, report_id: str, addition: Submission | None, calle
         case = case_of(
             service.matcher, submissions, first_day=before.created_at.date(), today=now.date(), trusted=trusted
         )
-        opening = opening_of(service.matcher, case, run=wants_run(submissions))
+        opening = opening_of(service.matcher, replace(case, new_release=new_release), run=wants_run(submissions))
         with service.database.write() as session:
             if not reports.revise(session, report_id, before.revision, opening, now):
                 continue

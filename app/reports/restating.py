@@ -24,4 +24,4 @@ def restate(service: Service, report_id: str, submission: Submission, caller: Ca
     today = datetime.now(UTC).date()
     case = case_of(service.matcher, submissions, first_day=before.reported_at, today=today, trusted=before.trusted)
     if afresh or (case.reading, case.matrix) != (before.reading, before.matrix):
-        lifecycle.rerun(service, report_id, caller)
+        lifecycle.rerun(service, report_id, caller, admitted.candidates)

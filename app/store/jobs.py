@@ -25,6 +25,16 @@ def add(session: Session, report_id: str, revision: int, queue: Queue, now: date
     return _job(row)
 
 
+def add_watch(session: Session, report_id: str, new_release: str, now: datetime) -> None:
+    """Unless the report has a job already. It is left as it is while this one waits and runs."""
+    row = reports.lock(session, report_id)
+    if row and not session.scalar(select(JobRow.id).filter_by(report_id=report_id)):
+        job = JobRow(id=secrets.token_hex(12), report_id=row.id, revision=row.revision, attempt=0, failures=0)
+        job.queue, job.client, job.new_release = Queue.CPU, "watch", new_release
+        _wait(job, now)
+        session.add(job)
+
+
 def claim(session: Session, job_id: str, now: datetime, lease_until: datetime) -> Job | None:
     """Take a job that is waiting and due. None for any other, which makes a repeated message harmless."""
     report_id = session.scalar(select(JobRow.report_id).where(JobRow.id == job_id))
@@ -36,8 +46,9 @@ def claim(session: Session, job_id: str, now: datetime, lease_until: datetime) -
         return None
     row.attempt += 1
     row.lease_until = lease_until
-    report.status = Status.RUNNING
-    report.sequence += 1
+    if not row.new_release:
+        report.status = Status.RUNNING
+        report.sequence += 1
     return _job(row)
 
 
@@ -104,9 +115,10 @@ def move_waiting(session: Session, source: Queue, target: Queue) -> None:
 
 def finish(session: Session, job: Job, now: datetime, error: str | None = None) -> None:
     report, row = _held(session, job)
-    report.status = Status.DONE if error is None else Status.FAILED
-    report.error, report.finished_at = error, now
-    report.sequence += 1
+    if not row.new_release:
+        report.status = Status.DONE if error is None else Status.FAILED
+        report.error, report.finished_at = error, now
+        report.sequence += 1
     session.delete(row)
 
 
@@ -122,12 +134,13 @@ def expired(session: Session, now: datetime) -> list[Job]:
 
 def next_due(session: Session, now: datetime, queue: Queue = Queue.CPU) -> str | None:
     """The id of the job whose turn it is. Within a turn, that is the one that has waited longest."""
-    return session.scalar(_in_line(queue, now).with_only_columns(JobRow.id))
+    lines = (_in_line(queue, now, watching=each).with_only_columns(JobRow.id) for each in (False, True))
+    return next(filter(None, map(session.scalar, lines)), None)
 
 
 def count(session: Session) -> int:
-    """Jobs that are waiting or in hand."""
-    return session.scalars(select(func.count()).select_from(JobRow)).one()
+    """Jobs that are waiting or in hand, and that somebody waits for."""
+    return session.scalars(select(func.count()).where(JobRow.new_release.is_(None))).one()
 
 
 def to_send(session: Session, now: datetime, limit: int) -> list[Job]:
@@ -141,8 +154,9 @@ def mark_sent(session: Session, job: Job, send_again_at: datetime) -> None:
     session.execute(unchanged.values(sends=JobRow.sends + 1, send_at=send_again_at))
 
 
-def _in_line(queue: Queue, now: datetime) -> Select[int]:
+def _in_line(queue: Queue, now: datetime, *, watching: bool = False) -> Select[int]:
     waiting = select(JobRow.turn).where(JobRow.queue == queue, JobRow.lease_until.is_(None), JobRow.due_at <= now)
+    waiting = waiting.where(JobRow.new_release.is_not(None) if watching else JobRow.new_release.is_(None))
     return waiting.order_by(JobRow.turn, JobRow.due_at).limit(1)
 
 
@@ -172,4 +186,4 @@ def _wait(row: JobRow, due_at: datetime) -> None:
 
 
 def _job(row: JobRow) -> Job:
-    return Job(row.id, row.report_id, row.revision, row.queue, row.attempt, row.failures, row.sends)
+    return Job(row.id, row.report_id, row.revision, row.queue, row.attempt, row.failures, row.sends, row.new_release)

@@ -164,6 +164,7 @@ class JobRow(Base):
     """Work that is still to do. A job waits while `lease_until` is null, and goes when its report ends.
 
     `client` is a digest of whoever asked for it. Jobs are taken by `turn`, of which a client has one job in each.
+    A job with a `new_release`, as `name version`, only asks whether that mends its report, when no other job waits.
     """
 
     __tablename__ = "jobs"
@@ -181,6 +182,7 @@ class JobRow(Base):
     lease_until: Mapped[datetime | None] = mapped_column(index=True)
     sends: Mapped[int]
     send_at: Mapped[datetime] = mapped_column(index=True)
+    new_release: Mapped[str | None]
 
 
 class LookupRow(Base):

@@ -58,6 +58,7 @@ class Submission:
     # How its files were read, which their text no longer shows.
     notes: tuple[str, ...] = field(default=(), repr=False)
     masked: Mapping[str, str] = field(default_factory=dict, repr=False)
+    candidates: tuple[str, ...] = field(default=(), repr=False)
 
     def __repr__(self) -> str:
         """Idempotency keys and tokens are derived from this, so a field marked `repr=False` shows only when set."""
@@ -113,7 +114,10 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Report:
-    """`revision` counts the times that triage began; `sequence` grows with every change."""
+    """`revision` counts the times that triage began; `sequence` grows with every change.
+
+    It `is_a_duplicate` when its group has an earlier report.
+    """
 
     id: str
     group: str | None
@@ -127,6 +131,7 @@ class Report:
     recognition: Recognition
     findings: Findings
     runs: tuple[Run, ...]
+    is_a_duplicate: bool = False
 
     @property
     def failure(self) -> Failure | None:
@@ -226,6 +231,7 @@ class Job:
     attempt: int
     failures: int
     sends: int
+    new_release: str | None = None
 
 
 @dataclass(frozen=True)

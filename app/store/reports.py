@@ -1,7 +1,7 @@
 """Reports, with their submissions, runs and feedback."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session, undefer_group
 from app.domain.findings import Boundary, Findings, Verdict
 from app.domain.run import Run
 from app.store import drafts, figures, votes
-from app.store.grouping import membership
-from app.store.models import FeedbackRow, JobRow, ReportRow, RunRow, SubmissionRow
+from app.store.grouping import membership, tallies
+from app.store.models import FeedbackRow, GroupRow, JobRow, ReportRow, RunRow, SubmissionRow
 from app.store.paging import Page, highest_first, page_of
 from app.store.records import (
     Feedback,
@@ -87,10 +87,19 @@ def show_findings(session: Session, row: ReportRow, findings: Findings, recognit
     if row.fingerprint is None and (symptom := findings.symptom) and symptom.statement:
         # Nothing tells this report from others, but a list can still say what it is about.
         _summarise(row, f"{symptom.kind.replace('_', ' ').capitalize()}: {symptom.statement}", symptom.package)
-    regroup = recognition is not None or row.verdict != findings.verdict
     row.findings, row.verdict = findings, findings.verdict
     row.sequence += 1
-    if regroup:
+    recount(session, row, regroup=recognition is not None)
+
+
+def recount(session: Session, row: ReportRow, *, regroup: bool = False) -> None:
+    """Bring what lists and groups know of a locked report up to date with its findings."""
+    findings = row.findings
+    # A traceback with no library's frame names no package, and then the runs do.
+    changed = [each.package for each in findings.boundaries] + [findings.symptom and findings.symptom.package]
+    if row.package in (None, "python") and (named := next(filter(None, changed), None)):
+        row.package = named[:_SUMMARY_LENGTH]
+    if regroup or tallies.marks_of(row) != row.marks:
         session.add(row)
         membership.place(session, row)
 
@@ -99,6 +108,7 @@ def get(session: Session, report_id: str) -> Report | None:
     row = session.get(ReportRow, report_id, options=[undefer_group("documents")], populate_existing=True)
     if row is None:
         return None
+    first_seen_at = session.scalar(select(GroupRow.first_seen_at).filter_by(id=row.group_id))
     return Report(
         id=row.id,
         group=row.group_id,
@@ -112,6 +122,7 @@ def get(session: Session, report_id: str) -> Report | None:
         recognition=row.recognition,
         findings=row.findings,
         runs=runs(session, report_id),
+        is_a_duplicate=bool(first_seen_at and first_seen_at < row.created_at),
     )
 
 
@@ -203,6 +214,20 @@ def boundaries_of_duplicates(session: Session, report_id: str) -> tuple[Boundary
     )
     newest = session.scalars(others.order_by(ReportRow.created_at.desc()).limit(_DUPLICATES_ASKED))
     return next((findings.boundaries for findings in newest.all() if findings.boundaries), ())
+
+
+def reproduced_packages(session: Session) -> list[str]:
+    named = select(ReportRow.package).filter_by(verdict=Verdict.REPRODUCED).distinct()
+    return sorted(filter(None, session.scalars(named)))
+
+
+def reproduced_in(
+    session: Session, package: str, group: str | None = None
+) -> Iterator[tuple[str, str | None, Findings]]:
+    """The id, group and findings of the package's reproduced reports that have ended, the newest first."""
+    query = select(ReportRow.id, ReportRow.group_id, ReportRow.findings).order_by(ReportRow.created_at.desc())
+    query = query.filter_by(package=package, verdict=Verdict.REPRODUCED, status=Status.DONE)
+    yield from session.execute((query.filter_by(group_id=group) if group else query).execution_options(yield_per=50))
 
 
 def _summarise(row: ReportRow, headline: str | None, package: str | None) -> None:

@@ -12,6 +12,7 @@ from packaging.version import InvalidVersion, Version
 from app import intake
 from app.distributions import canonical_name, distribution_of, well_known
 from app.domain.case import MAX_MATRIX_CELLS
+from app.domain.commit import MAX_CANDIDATES, REFERENCE, is_patch
 from app.domain.errors import RefusedInput, TooLarge
 from app.domain.program import Data, Files
 from app.domain.requirement import parse_requirement
@@ -50,6 +51,7 @@ def admit(submission: Submission, today: date) -> Submission:
         reported_at=_reported_at(submission.reported_at, today) if submission.reported_at else None,
         matrix=_matrix(submission.matrix),
         project=project_named(submission.project) if submission.project else None,
+        candidates=_candidates(submission.candidates),
     )
     masked, kinds = mask_together([*(text if text.strip() else "" for text in texts), *readable.values()])
     text, script, traceback, expected, actual, command, *contents = masked
@@ -113,6 +115,16 @@ def _requirements(requirements: tuple[str, ...]) -> tuple[str, ...]:
         raise RefusedInput(f"There are over {MAX_REQUIREMENTS} requirements. Give those that the script needs.")
     parsed = (parse_requirement(storable(text)) for text in requirements)
     return tuple(str(replace(requirement, name=canonical_name(requirement.name))) for requirement in parsed)
+
+
+def _candidates(candidates: tuple[str, ...]) -> tuple[str, ...]:
+    if len(candidates) > MAX_CANDIDATES:
+        raise RefusedInput(f"There are over {MAX_CANDIDATES} candidates. Ask for fewer at a time.")
+    check_report_size(_size(candidates))
+    kept = tuple(dict.fromkeys(storable(each if is_patch(each) else each.strip()) for each in candidates))
+    if wrong := [each for each in kept if not (is_patch(each) or REFERENCE.fullmatch(each))]:
+        raise RefusedInput(f"{wrong[0][:80]!r} is not a branch, a commit, a pull request such as #123, or a patch.")
+    return kept
 
 
 def _python(version: str) -> str:

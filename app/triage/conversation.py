@@ -31,6 +31,8 @@ def case_of(
         matrix=next((each.matrix for each in newest_first if each.matrix), {}),
         trusted=trusted,
         project=_project(submissions),
+        # Otherwise a pull request's author could push new code, and have it built by editing their report.
+        candidates=submissions[-1].candidates,
     )
 
 
@@ -64,7 +66,11 @@ def reading_of(matcher: Matcher, submissions: Sequence[Submission]) -> Reading:
     actual = next((each.actual for each in reversed(submissions) if each.actual), "")
     if expected or actual:
         return intake.with_outputs(reading, expected=expected, actual=actual)
-    return intake.as_failure(reading) if reading.scripts and any(each.matrix for each in submissions) else reading
+    return (
+        intake.as_failure(reading)
+        if reading.scripts and any(each.matrix or each.candidates for each in submissions)
+        else reading
+    )
 
 
 def _about(script: Script, text: str, reading: Reading) -> Reading:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from app.api import problems
 from app.catalog.patterns import fill
-from app.replies import evidence, outcomes, outputs, timings, wording
+from app.replies import actions, commits, evidence, outcomes, outputs, timings, wording
 from app.replies.quoting import one_line, printable, split_spans
 from app.store.text import storable
 from app.web import grids, listings
@@ -65,6 +65,8 @@ _templates = Environment(
 )
 _templates.globals.update(
     wording=wording,
+    actions=actions,
+    commits=commits,
     evidence=evidence,
     outcomes=outcomes,
     outputs=outputs,

@@ -66,6 +66,12 @@ class TableLab:
     def releases(self, package):
         return self._index.get(package, [])
 
+    def nightlies(self, package):
+        return []
+
+    def change_links(self, package, version, python):
+        return ()
+
     def resolve(self, request):
         names = {each.name for each in request.requirements}
         names |= {needed for name in names for needed in self._needs.get(name, ())}

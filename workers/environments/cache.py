@@ -61,6 +61,11 @@ class EnvironmentCache:
     def missing(self, wheels: Sequence[Wheel]) -> list[Wheel]:
         return [wheel for wheel in wheels if not self._store.entry(wheel).exists()]
 
+    def metadata(self, wheel: Wheel) -> str:
+        """Empty for a wheel that is not in the cache."""
+        found = (self._store.entry(wheel) / "files").glob("*.dist-info/METADATA")
+        return next((path.read_text("utf-8", "replace") for path in found), "")
+
     def download_size(self, wheels: Sequence[Wheel]) -> int:
         return sum(each(self._transfers.size, self.missing(wheels), _PARALLEL_FETCHES))
 

@@ -20,7 +20,7 @@ from workers.environments.cuda_builds import FLAVOURS, cuda_of_flavour, runs_on,
 from workers.environments.files import make_folder, scratch
 from workers.environments.index import PackageIndex
 from workers.environments.interpreters import Interpreter
-from workers.environments.releases import Wheel
+from workers.environments.releases import Release, Wheel
 from workers.environments.request import EnvironmentRequest, Unbuildable
 from workers.environments.resolutions import Resolutions
 from workers.environments.threads import Turns
@@ -40,9 +40,9 @@ _PAGE_SECONDS = 30
 
 class Resolver:
     def __init__(self, settings: Settings) -> None:
-        self.index = PackageIndex(
-            settings.index_url, settings.wheel_dir, timeout=min(settings.stall_seconds, _PAGE_SECONDS)
-        )
+        timeout = min(settings.stall_seconds, _PAGE_SECONDS)
+        self.index = PackageIndex(settings.index_url, settings.wheel_dir, timeout=timeout)
+        self._nightly_indexes = [PackageIndex(url, timeout=timeout) for url in settings.nightly_indexes]
         self._stall_seconds = settings.stall_seconds
         self._transfers = Transfers(settings.stall_seconds)
         self._cache_dir = settings.cache_dir
@@ -74,11 +74,11 @@ class Resolver:
         return self._for_cpu(lock, request, needs)
 
     def wheels(self, lock: Lock) -> list[Wheel]:
-        self.index.fetch(name for name, _, commit, _ in lock.pins if not commit)
+        """One for each pin that is not a commit."""
+        releases = [(pin.name, pin.version) for pin in lock.pins if not pin.commit]
+        self.index.fetch(name for name, _ in releases)
         wheels = []
-        for name, version, commit, _ in lock.pins:
-            if commit:
-                raise Unbuildable(f"{name} at commit {commit} has no wheel, and only releases are built from source.")
+        for name, version in releases:
             if not (wheel := self._wheel(name, version, lock.python)):
                 # uv, or another worker, may have seen an upload that is newer than the listing at hand.
                 self.index.refresh(name)
@@ -87,8 +87,20 @@ class Resolver:
             wheels.append(wheel)
         return wheels
 
+    def nightlies(self, name: str) -> list[Release]:
+        """The pre-releases on the operator's nightly indexes, in version order. An index that fails is passed over."""
+        found: dict[Version, Release] = {}
+        for index in self._nightly_indexes:
+            try:
+                found |= {each.version: each for each in index.releases(name) if each.version.is_prerelease}
+            except ServiceFault as error:
+                _log.info("A nightly index was passed over. %s", error)
+        return [found[version] for version in sorted(found)]
+
     def _wheel(self, name: str, version: str, python: str) -> Wheel | None:
         release = self.index.release(name, version)
+        if not release and Version(version).is_prerelease:
+            release = next((each for each in self.nightlies(name) if each.version == Version(version)), None)
         return release.wheel_for(python) if release else self._torch_builds.wheel(name, version, python)
 
     def _compile(

@@ -9,6 +9,8 @@ from workers.investigation.bisect.guesses import Guess
 from workers.investigation.bisect.variations import Variations
 from workers.investigation.reproduce.adaptations import showing_warnings
 from workers.investigation.running.trials import Experiment, Trial
+from workers.investigation.symptoms.prints import Prints
+from workers.investigation.symptoms.slow import Slow
 from workers.investigation.symptoms.symptom import Presence, Symptom
 
 
@@ -26,6 +28,7 @@ class Baseline:
     script: Script | None = None
     guesses: tuple[Guess, ...] = ()
     has_made_up_data: bool = False
+    is_on_a_nightly: bool = False
 
     @property
     def own_lines(self) -> OwnLines:
@@ -34,6 +37,12 @@ class Baseline:
     @property
     def symptom(self) -> Symptom:
         return self.experiment.symptom
+
+    @property
+    def can_be_seen_gone(self) -> bool:
+        """Whether one run can show that: not for a slowdown, or an output of which nobody gave the right one."""
+        symptom = self.symptom
+        return not isinstance(symptom, Slow) and not (isinstance(symptom, Prints) and not symptom.wanted)
 
     def judge(self, run: Run) -> Presence:
         return self.symptom.judge(run)

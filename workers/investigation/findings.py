@@ -78,7 +78,10 @@ class Progress:
             "reproducer": self._reproducer(run.program, baseline) if reproduced else None,
         }
 
-    def _reproducer(self, program: Program, baseline: Baseline) -> str:
+    def _reproducer(self, program: Program, baseline: Baseline) -> str | None:
+        """None for a build that no pin can name."""
+        if baseline.run.lock.has_commit or baseline.is_on_a_nightly:
+            return None
         script = _standalone(program, baseline)
         return export(script, baseline.run.lock, baseline.variations.today, self.findings.script_source)
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from app.domain.case import Case
+from app.domain.errors import ServiceFault
 from app.domain.findings import Findings, Verdict
 from app.domain.run import Card
 from app.replies import lacks
 from app.settings import Settings
 from workers.investigation.gpu.devices import wants_a_gpu
-from workers.investigation.investigation import investigate
-from workers.investigation.running.journal import Journal, Lookups
+from workers.investigation.investigation import investigate, passes_on
+from workers.investigation.running.journal import Journal, Lookups, Unkept
 from workers.investigation.running.lookups import Advise, Precedents
 from workers.investigation.running.runner import Runner
 from workers.lab.sandbox_lab import SandboxLab
@@ -49,3 +50,13 @@ class Investigator:
         with lab.for_one_report() as own_lab:
             runner = Runner(own_lab, journal, self._settings, slice_seconds, lookups, spares or self.cores)
             return investigate(runner, case, self._advise, precedents)
+
+    def passes_on(self, case: Case, package: str, version: str) -> bool:
+        """Whether that release ends the report's symptom. Its runs are not kept."""
+        lab = self._gpu_lab if wants_a_gpu(case.reading) else self.lab
+        try:
+            lab.check()
+        except SandboxUnavailable as error:
+            raise ServiceFault(str(error)) from error
+        runner = Runner(lab, Unkept(), self._settings)
+        return passes_on(runner, case, package, version)

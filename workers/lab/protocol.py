@@ -23,6 +23,12 @@ class Lab(Protocol):
     def releases(self, package: str) -> Sequence[Release]:
         """In version order; none for an unknown package."""
 
+    def nightlies(self, package: str) -> Sequence[Release]:
+        """The builds on the operator's nightly indexes, in version order."""
+
+    def change_links(self, package: str, version: str, python: str) -> tuple[str, ...]:
+        """Where a release that has been run says that its changes are listed."""
+
     def resolve(self, request: EnvironmentRequest) -> Lock: ...
 
     def replay(self, install: Install) -> Replay:

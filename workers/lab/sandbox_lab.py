@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
-from app.domain.environment import Lock
+from app.domain.environment import Lock, Pin
 from app.domain.errors import ServiceFault
 from app.domain.program import SCRIPT_NAME, Program
 from app.domain.run import Card, Device, Observation
@@ -20,6 +20,7 @@ from app.source.modules import code_of, sources_of
 from workers import stalls
 from workers.environments.builds.builder import Builder
 from workers.environments.builds.job import BuildTools
+from workers.environments.builds.metadata import change_links
 from workers.environments.cache import Environment, EnvironmentCache
 from workers.environments.cuda_builds import runs_on
 from workers.environments.files import unwritable
@@ -29,6 +30,7 @@ from workers.environments.layout import ENVIRONMENT_DIR, VARIABLES
 from workers.environments.models import OFFLINE, Models, ModelStore
 from workers.environments.releases import Release, Wheel
 from workers.environments.remote_wheels import find_in_wheel
+from workers.environments.repositories.wheels import CommitWheels
 from workers.environments.request import EnvironmentRequest, Unbuildable
 from workers.environments.resolver import Resolver
 from workers.environments.transfers import Transfers
@@ -71,6 +73,7 @@ class SandboxLab:
         self._resolver = Resolver(settings)
         self._cache = EnvironmentCache(settings)
         self._builder = Builder(BuildTools(settings, self._resolver, self._cache, lambda: self._checked_sandbox[0]))
+        self._commits = CommitWheels(settings, self._resolver.index, self._builder)
         self._models = ModelStore(settings)
         self._find_in_wheel = lru_cache(maxsize=1024)(partial(find_in_wheel, Transfers(_SECONDS_FOR_A_GUESS)))
         self._found: dict[str, Interpreter] = {}
@@ -110,6 +113,14 @@ class SandboxLab:
 
     def releases(self, package: str) -> Sequence[Release]:
         return self._resolver.index.releases(package)
+
+    def nightlies(self, package: str) -> Sequence[Release]:
+        return self._resolver.nightlies(package)
+
+    def change_links(self, package: str, version: str, python: str) -> tuple[str, ...]:
+        release = self._resolver.index.release(package, version)
+        wheel = release and release.wheel_for(python)
+        return change_links(self._cache.metadata(wheel)) if wheel else ()
 
     def resolve(self, request: EnvironmentRequest) -> Lock:
         try:
@@ -184,12 +195,16 @@ class SandboxLab:
             raise unwritable(error) from error
 
     def _wheels(self, lock: Lock) -> list[Wheel]:
-        return [
-            self._builder.build_release(pin.name, pin.version, wheel, self._interpreter(lock.python))[0]
-            if wheel.is_source
-            else wheel
-            for pin, wheel in zip(lock.pins, self._resolver.wheels(lock), strict=True)
-        ]
+        released = iter(self._resolver.wheels(lock))
+
+        def wheel_of(pin: Pin) -> Wheel:
+            if pin.commit:
+                return self._commits.wheel(pin, self._interpreter(lock.python))
+            if not (wheel := next(released)).is_source:
+                return wheel
+            return self._builder.build_release(pin.name, pin.version, wheel, self._interpreter(lock.python))[0]
+
+        return [wheel_of(pin) for pin in lock.pins]
 
     def _interpreter(self, python: str) -> Interpreter:
         if python not in self._interpreters:

@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from structlog.contextvars import bound_contextvars
@@ -14,6 +16,7 @@ from app.domain.run import Card, Device
 from app.jobs import offers
 from app.jobs.attempts import Attempt, claim, next_due
 from app.jobs.gpu_workers import live_cards
+from app.reports import watching
 from app.service import Service
 from app.store.database import DatabaseUnavailable
 from app.store.jobs import LeaseLost
@@ -105,6 +108,10 @@ class JobRunner:
                 attempt.hand_back(Queue.GPU)
                 return
             investigator = self._investigator_once()
+            if release := attempt.job.new_release:
+                passed = investigator.passes_on(replace(attempt.case, today=datetime.now(UTC).date()), *release.split())
+                watching.conclude(self._service, attempt.job, passed=passed)
+                return
             spares = SpareWorkers(self._service, attempt.job, investigator.cores, self._wake) if self._wake else None
             findings = investigator.investigate(
                 attempt.case, attempt, self._slice_seconds, attempt, attempt.precedents, spares

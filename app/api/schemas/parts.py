@@ -1,10 +1,11 @@
 """The parts of a report."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.domain.action import ActionKind
 from app.domain.findings import Change, ScriptSource
 from app.domain.run import Device, Outcome, Purpose
 from app.domain.symptom import SymptomKind
@@ -71,8 +72,39 @@ class Repair(Schema):
     diff: str
 
 
+class Commit(Schema):
+    sha: str
+    subject: str
+    date: date
+    pull: int | None = Field(description="Its pull request. For a backport, that of the commit which was picked")
+    url: str | None
+    backport_of: str | None
+
+
+class TriedCommit(Schema):
+    name: str = Field(description="The branch, pull request or patch; or a nightly or pre-release, with its version")
+    sha: str | None = Field(description="For a patch, the commit that it was applied to")
+    outcome: Outcome
+    run: str | None
+    cause: str | None = Field(description="Why it could not be tested, or how else it failed")
+
+
+class Candidate(TriedCommit):
+    base: TriedCommit | None = Field(description="The commit without it; null when the candidate did not run")
+
+
+class NewestCode(TriedCommit):
+    fixed_by: Commit | None
+
+
+class Action(Schema):
+    kind: ActionKind
+    summary: str
+
+
 class _BetweenReleases(Schema):
-    commit: None = Field(default=None, description="Null without a repository")
+    commit: Commit | None = Field(description="Null without a repository")
+    nightlies: tuple[str, str] | None = Field(description="The builds around the change, where no commit was found")
 
 
 class Boundary(_BetweenReleases):
@@ -82,6 +114,9 @@ class Boundary(_BetweenReleases):
     change: Change
     exact: bool = Field(description="Whether the two releases are adjacent")
     skipped: list[str] = Field(description="Releases between them that could not be tested")
+    good_date: date | None
+    bad_date: date | None
+    links: list[str] = Field(description="Where the package's metadata says that its changes are listed")
 
 
 class OutputChange(_BetweenReleases):
@@ -160,7 +195,7 @@ class Card(Schema):
 class RunSummary(Schema):
     id: str
     python: str
-    packages: dict[str, str]
+    packages: dict[str, str] = Field(description="A commit's version is `0+g` and the start of its hash")
     device: Device
     card: Card | None = Field(description="The GPU, when `device` is `cuda`")
     purpose: Purpose

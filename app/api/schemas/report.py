@@ -9,6 +9,7 @@ from app.api.schemas import parts
 from app.domain import run as domain
 from app.domain.findings import Blame, Findings, ScriptSource, Verdict
 from app.domain.reading import Kind, Missing, Reading
+from app.replies.actions import action_for
 from app.replies.answer import Answer
 from app.replies.markdown import write_reply
 from app.replies.matrix import tables_of
@@ -33,6 +34,9 @@ class Reproduction(parts.Schema):
     timings: list[parts.Timing] = Field(description="For a slowdown, in version order")
     evidence: parts.Evidence | None = Field(description="The values where the script failed, if arrays are involved")
     minimal_script: str | None
+    main: parts.NewestCode | None = Field(description="The main branch or the newest build, where no release fixes it")
+    candidates: list[parts.Candidate]
+    regression_test: str | None = Field(description="For pytest. It failed on the bad side and passed on the good")
 
 
 class FirstAnswer(parts.Schema):
@@ -65,6 +69,7 @@ class Report(FirstAnswer, _Header):
     """The first answer, and what running the script has added to it so far."""
 
     blame: Blame | None = Field(description="Whose fault the runs show it to be; null when they do not")
+    action: parts.Action | None = Field(description="What a maintainer would do next")
     reproduction: Reproduction
     reply: str = Field(description="Markdown, ready to post")
 
@@ -80,11 +85,12 @@ def first_answer_json(reading: Reading, recognition: records.Recognition) -> Fir
 
 def report_json(report: records.Report, url: str | None) -> Report:
     answer = answer_of(report)
-    runs = [parts.RunSummary.of(run, python=run.lock.python, packages=run.lock.packages) for run in report.runs]
+    runs = [parts.RunSummary.of(run, python=run.lock.python, packages=run.lock.shown_packages) for run in report.runs]
     return Report.of(
         report,
         **dict(_first_answer(answer, report.recognition.fingerprint)),
         url=url,
+        action=action_for(answer),
         blame=report.findings.blame,
         reproduction=Reproduction.of(report.findings, runs=runs, matrix=_matrix(answer)),
         reply=write_reply(answer, url),
@@ -95,7 +101,7 @@ def run_json(run: domain.Run, figure_urls: Mapping[str, str]) -> parts.Run:
     lock = run.lock
     figures = [parts.Figure.of(figure, url=figure_urls.get(figure.id)) for figure in run.figures]
     return parts.Run.of(
-        run, python=lock.python, packages=lock.packages, lock=lock.text, cutoff=lock.cutoff, figures=figures
+        run, python=lock.python, packages=lock.shown_packages, lock=lock.text, cutoff=lock.cutoff, figures=figures
     )
 
 

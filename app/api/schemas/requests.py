@@ -52,6 +52,9 @@ class Submission(BaseModel):
     command: str | None = Field(
         None, max_length=2000, description="How to start them", examples=["python train.py -n 2"]
     )
+    candidates: list[str] | None = Field(
+        None, description="Branches, commits, pull requests (`#123`) or patches to try. Needs a key"
+    )
 
     def as_record(self, uploads: Sequence[tuple[str, bytes]] = ()) -> records.Submission:
         """Raises `RefusedInput` for a file that cannot be taken."""
@@ -72,6 +75,7 @@ class Submission(BaseModel):
             project=self.project or None,
             expected=self.expected or "",
             actual=self.actual or "",
+            candidates=tuple(self.candidates or ()),
         )
 
 

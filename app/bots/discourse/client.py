@@ -1,7 +1,7 @@
 """A Discourse site as a `Forum`. A thread's key is its topic's id."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 from urllib.parse import urlencode
 
@@ -134,15 +134,21 @@ class Discourse:
         return Listing(keys, str(max(newest, seen)))
 
     def solved(self, feed: str, mark: str | None) -> Listing:
+        return self._topics(mark, lambda topic: bool(topic.has_accepted_answer))
+
+    def unsettled(self, feed: str, mark: str | None) -> Listing:
+        return self._topics(mark, lambda topic: not (topic.has_accepted_answer or topic.closed or topic.archived))
+
+    def _topics(self, mark: str | None, is_wanted: Callable[[payloads.ListedTopic], bool]) -> Listing:
         place = Place.of_mark(mark)
         try:
             page = self._get(f"/latest.json?{place.query}", payloads.LatestTopics).topic_list
         except Refused:
             if (shorter := place.in_shorter_list()) is None:
                 raise
-            return self.solved(feed, shorter.mark)
+            return self._topics(shorter.mark, is_wanted)
         more = place.after(page.topics[-1].created_at).mark if page.more_topics_url and page.topics else None
-        return Listing([str(topic.id) for topic in page.topics if topic.has_accepted_answer], more)
+        return Listing([str(topic.id) for topic in page.topics if is_wanted(topic)], more)
 
     def close(self) -> None:
         self._connection.close()

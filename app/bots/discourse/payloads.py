@@ -100,6 +100,8 @@ class TopicRef(BaseModel):
 class ListedTopic(TopicRef):
     created_at: AwareDatetime
     has_accepted_answer: bool | None = None
+    closed: bool = False
+    archived: bool = False
 
 
 class TopicList(BaseModel):

@@ -105,6 +105,10 @@ class GitHub:
         repository, _, kind = feed.rpartition("/")
         return self._of_kind(kind).solved(repository, mark)
 
+    def unsettled(self, feed: str, mark: str | None) -> Listing:
+        repository, _, kind = feed.rpartition("/")
+        return self._issues.unsettled(repository, mark) if kind == ISSUES else Listing([], None)
+
     def close(self) -> None:
         self._api.connection.close()
 

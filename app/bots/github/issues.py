@@ -164,6 +164,13 @@ class Issues:
         done = [issue for issue in issues if issue.pull_request is None and issue.completed_at]
         return Listing([str(Key(repository, ISSUES, issue.number)) for issue in done], more)
 
+    def unsettled(self, repository: str, mark: str | None) -> Listing:
+        first = f"/repos/{repository}/issues?state=open&sort=created&direction=asc&per_page=100"
+        issues, more = self._page(repository, mark or first, list[_Issue])
+        return Listing(
+            [str(Key(repository, ISSUES, each.number)) for each in issues if each.pull_request is None], more
+        )
+
     def _closing_fix(self, key: Key) -> str | None:
         try:
             closed = self._api.query(key.repository, _CLOSER, _Closed, number=key.number)

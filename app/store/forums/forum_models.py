@@ -39,6 +39,9 @@ class Memory:
     printed: str | None = None
     label: str | None = None
 
+    # Whether a post of its own has told of the release that fixes the report.
+    announced: bool = False
+
 
 class ForumJobRow(Base):
     """A visit to a thread, or a poll, that is still to do. `asked` grows with each request for it."""

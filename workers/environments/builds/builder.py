@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -54,8 +55,17 @@ class Builder:
             raise ServiceFault("The sandbox failed; the service's log has the cause.") from error
         except OSError as error:
             raise unwritable(error) from error
-        digest = hashlib.sha256(wheel).hexdigest()
-        return Wheel(metadata.filename, path.as_uri(), ANY_PYTHON, len(wheel), source.date, sha256=digest), metadata
+        return _wheel_at(path, metadata, source.date), metadata
+
+    def packed(self, metadata: Metadata, commit: str, pack: Callable[[], bytes | None]) -> Wheel | None:
+        """The wheel that `pack` makes of a commit without running any of its code, if it makes one."""
+        key = hashlib.sha256(f"{metadata.stem} {commit}".encode()).hexdigest()[:32]
+        try:
+            with exclusive(self._settings.cache_dir, f"packing/{key}"):
+                kept = self._store.recall(key) or ((wheel := pack()) and self._store.remember(key, wheel))
+                return _wheel_at(kept[0], metadata, None) if kept else None
+        except OSError as error:
+            raise unwritable(error) from error
 
     def _kept_or_built(self, source: Source, interpreter: Interpreter) -> tuple[Path, bytes]:
         key = hashlib.sha256(f"{source.digest} {interpreter.python} {self._tools.closed}".encode()).hexdigest()[:32]
@@ -81,3 +91,8 @@ class Builder:
         if metadata.name != source.name or Version(source.version or metadata.version) != Version(metadata.version):
             raise BuildFailed(f"It gave a wheel of {metadata.name} {metadata.version}.")
         return metadata
+
+
+def _wheel_at(path: Path, metadata: Metadata, date: datetime | None) -> Wheel:
+    size, digest = path.stat().st_size, path.name.rpartition("-")[2]
+    return Wheel(metadata.filename, path.as_uri(), ANY_PYTHON, size, date, sha256=digest)

@@ -34,6 +34,14 @@ _FIRST_HOOKS = datetime(2019, 3, 1, tzinfo=UTC)
 _MAX_ROUNDS = 3
 _MAX_DOWNLOAD_BYTES = 256 * 2**20
 _MAX_ANSWER_BYTES = 64 * 2**20
+# A source has no history. These are read by setuptools-scm and hatch-vcs, pbr, PDM, and the ports of dunamai.
+_VERSION_VARIABLES = (
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "PBR_VERSION",
+    "PDM_BUILD_SCM_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+)
 _ERROR_LINE = re.compile(r"(?im)^.*error\b.*$")
 
 
@@ -121,9 +129,11 @@ class BuildJob:
         files = {script.name: script.read_bytes(), hooks.ARCHIVE_FILE: self._archive, hooks.QUESTION_FILE: question}
         argv = (f"{ENVIRONMENT_DIR}/bin/python", "-I", f"{INPUT_DIR}/{script.name}")
         limits = replace(limits_from(self._tools.settings), seconds=self._seconds_left, result_bytes=_MAX_ANSWER_BYTES)
+        version = self._source.scm_version
+        variables = {**VARIABLES, **(dict.fromkeys(_VERSION_VARIABLES, version) if version else {})}
         with cache.lease(wheels, self._interpreter, "import setuptools.build_meta, wheel.bdist_wheel") as environment:
             stalls.resume()
-            execution = self._tools.sandbox().run(Command(argv, environment.mounts, files, VARIABLES), limits)
+            execution = self._tools.sandbox().run(Command(argv, environment.mounts, files, variables), limits)
             if not cache.is_sound(environment, thorough=execution.exit_code != 0):
                 raise ServiceFault("The cache of environments was damaged during a build.")
         return execution

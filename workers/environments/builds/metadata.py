@@ -3,6 +3,7 @@
 import email
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from app.domain.errors import RefusedInput
 from app.domain.requirement import parse_requirement
 
 _MAX_BYTES = 2**20
+_CHANGES = re.compile(r"(?i)change|release|what.?s.?new|history|news")
+_ADDRESS = re.compile(r"https://[\w./#?=&%~+-]{1,200}", re.ASCII)
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError, ValueError)
 
 
@@ -67,6 +70,13 @@ def read_metadata(wheel: bytes, max_unpacked_bytes: int) -> Metadata:
         raise BuildFailed("It depends on something that is not a release on the index.") from error
     except _UNREADABLE as error:
         raise BuildFailed("What it built is not a wheel with valid metadata.") from error
+
+
+def change_links(metadata: str) -> tuple[str, ...]:
+    """The addresses that a package gives for its changes."""
+    named = (str(each).partition(",") for each in email.message_from_string(metadata).get_all("Project-URL", []))
+    links = (url.strip() for label, _, url in named if _CHANGES.search(label))
+    return tuple(dict.fromkeys(filter(_ADDRESS.fullmatch, links)))[:2]
 
 
 def _plain(requirement: Requirement) -> str:

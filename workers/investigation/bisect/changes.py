@@ -104,8 +104,8 @@ def search_errors(runner: Runner, so_far: Conclusion, start: Baseline) -> Conclu
         return so_far
     boundary, statement = culprit.boundary, raises.summary(culprit.bad).statement or ""
     was, now = (each.headline if (each := raises.failure_in(run)) else "" for run in (culprit.bad, culprit.good))
-    change = OutputChange(boundary.package, boundary.bad, boundary.good, statement, was, now, boundary.exact)
-    return replace(so_far, changes=(change,))
+    change = OutputChange(boundary.package, boundary.bad, boundary.good, statement, was, now, boundary.exact, True)
+    return replace(so_far, changes=(change,), moves=((culprit, same),))
 
 
 def search_outputs(runner: Runner, so_far: Conclusion, prints: Prints, on_boundaries: OnBoundaries) -> Conclusion:
@@ -118,14 +118,15 @@ def search_outputs(runner: Runner, so_far: Conclusion, prints: Prints, on_bounda
         other_outputs = any(baseline.judge(run) is Presence.ALTERED for run in culprits.runs)
         if culprits.flaky or Change.FIXED in culprits.found or not other_outputs:
             return so_far
-    moves = find_culprits(runner, baseline.judged_by(Unchanged.since(baseline)))
+    moves = find_culprits(runner, baseline.judged_by(unchanged := Unchanged.since(baseline)))
     directions = [
         each for each in (Change.FIXED, Change.BROKE) if each not in so_far.culprits.found and not moves.flaky
     ]
     found = [moves.found[direction] for direction in directions if direction in moves.found]
     changes = tuple(change for culprit in found for change in _changes(prints, culprit))
     culprits = so_far.culprits if prints.wanted else Culprits(tried=moves.tried, notes=moves.notes, spent=moves.spent)
-    return replace(so_far, culprits=culprits, changes=changes, changed=next(iter(found), None))
+    moved = tuple((culprit, unchanged) for culprit in found)
+    return replace(so_far, culprits=culprits, changes=changes, changed=next(iter(found), None), moves=moved)
 
 
 def _with_boundaries(so_far: Conclusion, prints: Prints, culprits: Culprits) -> Conclusion:
@@ -145,5 +146,6 @@ def _changes(prints: Prints, culprit: Culprit) -> Iterator[OutputChange]:
     for other in [refused] if refused else prints.changed(culprit.good)[:_MAX_STATEMENTS]:
         if own := statement_at(unchanged, other.origin):
             sides = [(boundary.bad, text_of(own).strip("\n")), (boundary.good, text_of(other).strip("\n"))]
-            (before, was), (after, now) = sides if boundary.change is Change.FIXED else sides[::-1]
-            yield OutputChange(boundary.package, before, after, own.bare_code, was, now, boundary.exact)
+            is_later = boundary.change is Change.FIXED
+            (before, was), (after, now) = sides if is_later else sides[::-1]
+            yield OutputChange(boundary.package, before, after, own.bare_code, was, now, boundary.exact, is_later)

@@ -234,8 +234,18 @@ class _Hunt:
         boundary = culprit.boundary
         if boundary.change in self._result.found:
             return
-        self._result.found[boundary.change] = culprit
+        self._result.found[boundary.change] = replace(culprit, boundary=self._with_its_releases(culprit))
         others = [name for name in differences(culprit.good.lock, culprit.bad.lock) if name != boundary.package]
         if others and not confirmed:
             self._result.notes.append(verdicts.not_ruled_out(boundary, others))
         self._on_boundaries(self._result.boundaries)
+
+    def _with_its_releases(self, culprit: Culprit) -> Boundary:
+        """With their dates, and the newer one's links to its changes."""
+        boundary, package = culprit.boundary, culprit.boundary.package
+        if package == PYTHON:
+            return boundary
+        good, bad = (self._variations.release(package, each).uploaded for each in (boundary.good, boundary.bad))
+        newer = (culprit.good if boundary.change is Change.FIXED else culprit.bad).lock
+        links = self._runner.lab.change_links(package, newer.packages[package], newer.python)
+        return replace(boundary, good_date=good and good.date(), bad_date=bad and bad.date(), links=links)

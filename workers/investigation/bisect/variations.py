@@ -1,12 +1,12 @@
 """Environments that differ from a given one in one release."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from packaging.version import Version
 
-from app.domain.environment import Lock
+from app.domain.environment import Lock, Pin
 from app.domain.requirement import Requirement
 from app.replies.phrases import PYTHON
 from workers.environments.releases import Release, python_settled
@@ -31,6 +31,11 @@ def differences(first: Lock, second: Lock) -> list[str]:
     """What both locks hold, in different versions."""
     shared = [*(name for name in first.packages if name in second.packages), PYTHON]
     return [subject for subject in shared if version_in(first, subject) != version_in(second, subject)]
+
+
+def with_pin(lock: Lock, pin: Pin) -> Lock:
+    """The lock with that commit or nightly in place of its release, and all else held still."""
+    return replace(lock, pins=tuple(pin if each.name == pin.name else each for each in lock.pins))
 
 
 def pins_from(lock: Lock, names: Sequence[str]) -> list[Requirement]:

@@ -101,14 +101,7 @@ class Packages:
         return None
 
     def is_open(self, package: str) -> bool:
-        if self._case.trusted:
-            return True
-        entries = self._settings.open_packages
-        if package in {canonicalize_name(entry[1:]) for entry in entries if entry.startswith("-")}:
-            return False
-        if "*" in entries or package in {str(canonicalize_name(entry)) for entry in entries}:
-            return True
-        return "-*" not in entries and _is_well_known(package)
+        return self._case.trusted or is_open_to_strangers(package, self._settings)
 
     def needs(self, program: Program) -> Needs:
         """Raises `NotInstallable` when the script cannot start without something that cannot be had."""
@@ -148,6 +141,15 @@ class Packages:
             else:
                 asked[name] = replace(each, name=name, specifier="" if each.pinned_version else each.specifier)
         return asked, notes
+
+
+def is_open_to_strangers(package: str, settings: Settings) -> bool:
+    entries = settings.open_packages
+    if package in {canonicalize_name(entry[1:]) for entry in entries if entry.startswith("-")}:
+        return False
+    if "*" in entries or package in {str(canonicalize_name(entry)) for entry in entries}:
+        return True
+    return "-*" not in entries and _is_well_known(package)
 
 
 def _is_well_known(package: str) -> bool:

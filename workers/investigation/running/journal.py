@@ -24,6 +24,19 @@ class Journal(Protocol):
         """Show the findings so far."""
 
 
+class Unkept:
+    """A journal for runs that nobody will read."""
+
+    def runs(self) -> Sequence[Run]:
+        return ()
+
+    def record(self, run: Run) -> None:
+        pass
+
+    def publish(self, findings: Findings) -> None:
+        pass
+
+
 class Lookups(Protocol):
     """Keeps what the index, the resolver and the catalog answered, as a replay has to get the same answers."""
 

@@ -45,7 +45,7 @@ class _Listed:
 
 _ADVICE = TypeAdapter(Advice)
 _LISTING = TypeAdapter(list[_Listed])
-_PYTHONS = TypeAdapter(tuple[str, ...])
+_NAMES = TypeAdapter(tuple[str, ...])
 _RESOLUTION: TypeAdapter[Lock | str] = TypeAdapter(Lock | str)
 _SIGNS: TypeAdapter[tuple[str, ...] | None] = TypeAdapter(tuple[str, ...] | None)
 _REPLAY = TypeAdapter(Replay)
@@ -71,7 +71,7 @@ class JournalledLab:
         self._lookups = lookups
         self._releases: dict[str, list[Release]] = {}
         self._resolving: dict[EnvironmentRequest, threading.Lock] = {}
-        self._pythons = _once(lookups, "pythons", _PYTHONS, lambda: tuple(lab.pythons()))
+        self._pythons = once(lookups, "pythons", _NAMES, lambda: tuple(lab.pythons()))
 
     @property
     def has_gpu(self) -> bool:
@@ -82,9 +82,19 @@ class JournalledLab:
 
     def releases(self, package: str) -> Sequence[Release]:
         if package not in self._releases:
-            listed = _once(self._lookups, f"releases {package}", _LISTING, lambda: self._list(package))
+            listed = once(
+                self._lookups, f"releases {package}", _LISTING, lambda: self._list(self._lab.releases(package))
+            )
             self._releases[package] = list(map(_release, listed))
         return self._releases[package]
+
+    def nightlies(self, package: str) -> Sequence[Release]:
+        listed = once(self._lookups, f"nightlies {package}", _LISTING, lambda: self._list(self._lab.nightlies(package)))
+        return list(map(_release, listed))
+
+    def change_links(self, package: str, version: str, python: str) -> tuple[str, ...]:
+        asked = package, version, python
+        return once(self._lookups, f"links {asked}", _NAMES, lambda: self._lab.change_links(*asked))
 
     def resolve(self, request: EnvironmentRequest) -> Lock:
         def lock_or_cause() -> Lock | str:
@@ -94,19 +104,19 @@ class JournalledLab:
                 return str(error)
 
         with self._resolving.setdefault(request, threading.Lock()):
-            answer = _once(self._lookups, f"resolve {self.has_gpu} {request!a}", _RESOLUTION, lock_or_cause)
+            answer = once(self._lookups, f"resolve {self.has_gpu} {request!a}", _RESOLUTION, lock_or_cause)
         if isinstance(answer, str):
             raise Unbuildable(answer)
         return answer
 
     def replay(self, install: Install) -> Replay:
-        return _once(self._lookups, f"replay {install!a}", _REPLAY, lambda: self._lab.replay(install))
+        return once(self._lookups, f"replay {install!a}", _REPLAY, lambda: self._lab.replay(install))
 
     def find_in_source(
         self, package: str, version: str, python: str, files: str, signs: Sequence[str]
     ) -> tuple[str, ...] | None:
         asked = package, version, python, files, tuple(signs)
-        return _once(self._lookups, f"source {asked!a}", _SIGNS, lambda: self._lab.find_in_source(*asked))
+        return once(self._lookups, f"source {asked!a}", _SIGNS, lambda: self._lab.find_in_source(*asked))
 
     def download_size(self, lock: Lock) -> int:
         return self._lab.download_size(lock)
@@ -116,7 +126,7 @@ class JournalledLab:
     ) -> Observation:
         return self._lab.execute(program, lock, seconds, device, forked=forked)
 
-    def _list(self, package: str) -> list[_Listed]:
+    def _list(self, releases: Sequence[Release]) -> list[_Listed]:
         return [
             _Listed(
                 str(release.version),
@@ -124,19 +134,20 @@ class JournalledLab:
                 release.yanked,
                 {python: (w.size, w.uploaded) for python in self._pythons if (w := release.wheel_for(python))},
             )
-            for release in self._lab.releases(package)
+            for release in releases
         ]
 
 
 def journalled_advice(advise: Advise, lookups: Lookups) -> Advise:
-    return lambda failure, stated: _once(lookups, f"advice {failure!a}", _ADVICE, lambda: advise(failure, stated))
+    return lambda failure, stated: once(lookups, f"advice {failure!a}", _ADVICE, lambda: advise(failure, stated))
 
 
 def journalled_precedents(precedents: Precedents, lookups: Lookups) -> Precedents:
-    return lambda: _once(lookups, "precedents", _BOUNDARIES, precedents)
+    return lambda: once(lookups, "precedents", _BOUNDARIES, precedents)
 
 
-def _once(lookups: Lookups, question: str, form: TypeAdapter[T], ask: Callable[[], T]) -> T:
+def once(lookups: Lookups, question: str, form: TypeAdapter[T], ask: Callable[[], T]) -> T:
+    """The answer that `ask` gave the first time."""
     if (kept := lookups.recall(question)) is not None:
         return form.validate_json(kept)
     answer = ask()

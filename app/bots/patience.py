@@ -1,0 +1,25 @@
+"""Waiting out a forum's rate limits and outages, for commands that read all of it."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from app.bots.connection import Outage, RateLimited
+
+T = TypeVar("T")
+_OUTAGES_IN_A_ROW = 4
+
+
+def patiently(call: Callable[[], T], tell: Callable[[str], None], retry_seconds: float) -> T:
+    outages = 0
+    while True:
+        try:
+            return call()
+        except RateLimited as limit:
+            tell(str(limit))
+            time.sleep(limit.seconds)
+        except Outage as outage:
+            if (outages := outages + 1) == _OUTAGES_IN_A_ROW:
+                raise Outage(f"{outage} Run the command again to go on from here.") from None
+            tell(f"{outage} Trying again.")
+            time.sleep(retry_seconds * outages)

@@ -1,0 +1,1 @@
+"""Projects' git repositories, and the wheels of their commits."""
