@@ -41,6 +41,10 @@ RUN pip install --no-deps --prefix /installed . \
     && chmod -R a+rX /installed
 
 FROM sandbox AS service
+# git reads the repositories of REPROBOT_REPOSITORIES.
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it covers.
 RUN groupadd --gid 10001 reprobot \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/reprobot --no-create-home reprobot \

@@ -22,6 +22,8 @@ from workers.environments.cache import EnvironmentCache
 from workers.environments.files import scratch
 from workers.environments.index import PackageIndex
 from workers.environments.interpreters import find_interpreters
+from workers.environments.repositories.git import GitError
+from workers.environments.repositories.history import History
 from workers.gpus import find_cards
 from workers.lab.sandbox_lab import SandboxLab
 from workers.sandbox import SandboxUnavailable
@@ -52,6 +54,7 @@ def examine() -> int:
         "cache": _cache,
         "interpreters": _interpreters,
         "index": _index,
+        "repositories": _repositories,
         "database": _database,
         "broker": _broker,
         "model": _model,
@@ -123,6 +126,17 @@ def _index(settings: Settings) -> Finding:
     if not any(release.uploaded for release in releases):
         return Finding(State.LIMITED, "It gives no upload times, so nothing can be resolved as of a date.")
     return Finding(State.OK, "It answers, with upload times.")
+
+
+def _repositories(settings: Settings) -> Finding:
+    found = []
+    for name, location in settings.repositories.items():
+        try:
+            history = History(name, location, settings.cache_dir)
+            found.append(f"{name}: branch {history.main[0]}, and tags of {len(history.releases)} releases.")
+        except GitError as error:
+            return Finding(State.FAULT, f"Check the repository of {name} in REPROBOT_REPOSITORIES. {error}")
+    return Finding(State.OK, " ".join(found) or "None is set in REPROBOT_REPOSITORIES, so no commit is looked for.")
 
 
 def _database(settings: Settings) -> Finding:

@@ -18,9 +18,10 @@ if [ "$(uname)" != Linux ]; then
 fi
 need "${PYTHON:-python3} -c 'import ensurepip'" "$(${PYTHON:-python3} -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')" ""
 need "command -v bwrap" bubblewrap
+need "command -v git" git
 need "ldconfig -p | grep libseccomp.so" libseccomp2 libseccomp
 if [ "$purpose" = test ]; then
-    need "command -v git" git
+    need "command -v cc" "gcc libc6-dev" gcc
     need "command -v chromium || command -v chromium-browser || command -v google-chrome" chromium
     need "command -v redis-server" redis-server redis
     need "command -v initdb || ls /usr/lib/postgresql/*/bin/initdb" postgresql postgresql-server

@@ -9,7 +9,7 @@ def states(done):
 def test_working_set_up_passes(settings_variables):
     done = reprobot("doctor", variables=settings_variables | {"REPROBOT_PYTHONS": PYTHON})
     assert done.returncode == 0
-    assert " ".join(states(done)) == "sandbox cache interpreters index database broker model gpu bots"
+    assert " ".join(states(done)) == "sandbox cache interpreters index repositories database broker model gpu bots"
     assert "make pythons" in done.stdout
 
 

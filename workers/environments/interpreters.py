@@ -36,6 +36,12 @@ class Interpreter:
         folders = (self.prefix / lib / f"python{self.python}" for lib in ("lib", "lib64"))
         return next((folder for folder in folders if os.path.isfile(folder / "os.py")), None)
 
+    @property
+    def headers(self) -> Path | None:
+        """What the build of a C extension includes. Debian has them in a package of their own."""
+        folders = (self.prefix / "include" / f"python{self.python}{flags}" for flags in ("", "m"))
+        return next((folder for folder in folders if os.path.isfile(folder / "Python.h")), None)
+
 
 def find_interpreters(settings: Settings) -> dict[str, Interpreter]:
     """One interpreter for each wanted minor version that is installed, oldest first."""
@@ -69,7 +75,8 @@ def _prefixes(settings: Settings) -> Iterator[Path]:
 def bare_copy(interpreter: Interpreter, cache_dir: Path) -> Path:
     """The interpreter without its packages, in the cache: a run's user may not be able to read the original."""
     status = interpreter.executable.stat()
-    identity = hashlib.sha256(f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:12]
+    original = f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns} {interpreter.headers}"
+    identity = hashlib.sha256(original.encode()).hexdigest()[:12]
     target = make_folder(cache_dir / "interpreters") / f"{interpreter.python}-{identity}"
     if not (target.exists() and seal_of_copy(target).record.exists()):
         with exclusive(cache_dir, f"interpreter/{identity}"), scratch(cache_dir) as folder:
@@ -92,6 +99,8 @@ def _copy(interpreter: Interpreter, prefix: Path) -> None:
     _copy_file(interpreter.executable, make_folder(prefix / "bin") / interpreter.executable.name)
     copied = prefix / library.relative_to(interpreter.prefix)
     shutil.copytree(library, copied, ignore=_NOT_COPIED, copy_function=_copy_file, ignore_dangling_symlinks=True)
+    if headers := interpreter.headers:
+        shutil.copytree(headers, prefix / "include" / headers.name, copy_function=_copy_file)
     # A private prefix, such as conda's, brings its own OpenSSL and the like.
     pattern = f"libpython{interpreter.python}*.so*" if interpreter.prefix in _SYSTEM_PREFIXES else "*.so*"
     for shared in library.parent.glob(pattern):

@@ -30,7 +30,7 @@ class Progress:
 
     def note(self, *notes: str | None) -> None:
         if any(notes):
-            self.update(notes=(*self.findings.notes, *filter(None, notes)))
+            self.update(notes=tuple(dict.fromkeys((*self.findings.notes, *filter(None, notes)))))
 
     def reproduced(self, reproduction: Reproduction) -> None:
         source = ScriptSource.PROBE if reproduction.probe else ScriptSource.REPORTER

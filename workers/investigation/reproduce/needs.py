@@ -75,7 +75,7 @@ class Packages:
         if known := next(declared, None) or distribution_of(module):
             return _STAND_INS.get(known, known)
         name = canonicalize_name(top)
-        return name if name in self._asked or name in self._stated else None
+        return name if name in self._asked or name in self._stated or self._is_vouched_for(name) else None
 
     def named(self, name: str) -> str | None:
         """The distribution that a message means by the name of a module or a well-known package."""
@@ -96,7 +96,8 @@ class Packages:
         if not self._lab.releases(package):
             return lacks.listed_package(package)
         version = self._stated.get(package)
-        if version and not _is_well_known(package) and not stated_release(self._lab.releases(package), version):
+        is_known = _is_well_known(package) or self._is_vouched_for(package)
+        if version and not is_known and not stated_release(self._lab.releases(package), version):
             return lacks.listed_release(package, version)
         return None
 
@@ -131,6 +132,10 @@ class Packages:
         needed = {name: asked.get(name, Requirement(name)) for name in [*(n for n in asked if n in names), *names]}
         unused = tuple(each for name, each in asked.items() if name not in needed)
         return Needs(tuple(needed.values()), self._stated, tuple(notes), unused)
+
+    def _is_vouched_for(self, package: str) -> bool:
+        """The caller or the operator has said that this name means the package on the index."""
+        return package == self._case.project or package in self._settings.repositories
 
     def _installable(self) -> tuple[dict[str, Requirement], list[str]]:
         """The report's requirements, and notes on those that are refused. A pin counts as a stated version."""
