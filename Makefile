@@ -40,6 +40,8 @@ lock: setup
 test-setup:
 	@scripts/system-packages.sh test
 	@$(MAKE) --no-print-directory -s .venv/requirements-dev.installed
+	@command -v actionlint >/dev/null || [ -d .venv/tools ] || ! command -v micromamba >/dev/null || \
+		micromamba create --yes --quiet --prefix $(CURDIR)/.venv/tools --channel conda-forge actionlint || true
 
 .venv/%.installed: %.lock pyproject.toml
 	scripts/python-packages.sh $<

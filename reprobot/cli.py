@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -126,6 +127,34 @@ def triage(
         settings, project = with_repository(settings, repository, project)
     options = options_of(not no_run, day, project, releases or (), command, candidates or ())
     raise typer.Exit(triage_files(settings, files, options, as_json=as_json, together=together, save=save))
+
+
+@cli.command()
+def mcp(
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="The package that reports are about.")] = None,
+    repository: Annotated[
+        str | None, typer.Option(metavar="PATH_OR_URL", help="Its git repository, to test patches and find commits.")
+    ] = None,
+) -> None:
+    """Serve tools to a coding agent, by the Model Context Protocol on standard input and output."""
+    if not find_spec("mcp"):
+        raise ServiceFault("This needs the `mcp` extra. In reprobot's checkout, run `pip install '.[mcp]'`.")
+    from reprobot.agents.server import serve
+    from reprobot.options import about_project
+    from reprobot.wiring import load_settings
+
+    serve(*about_project(load_settings(), project, repository))
+
+
+@cli.command()
+def action(
+    project: Annotated[str, typer.Option(metavar="NAME", help="By default, the one that the checkout declares.")] = "",
+    plan: Annotated[bool, typer.Option("--plan", help="Only print whether the event calls for any work.")] = False,
+) -> None:
+    """Handle the event of a GitHub workflow. This is what action.yml runs."""
+    from reprobot.action import workflow
+
+    raise typer.Exit(workflow.plan() if plan else workflow.run(project or None))
 
 
 @cli.command()

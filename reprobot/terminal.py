@@ -15,7 +15,7 @@ from app.domain.action import ActionKind
 from app.domain.evidence import Evidence
 from app.domain.findings import Fix, Verdict
 from app.domain.run import Outcome
-from app.replies import actions, commits, evidence, matrix, outcomes, outputs, wording
+from app.replies import actions, budgets, commits, evidence, matrix, outcomes, outputs, wording
 from app.replies.answer import Answer
 from app.replies.outputs import Quote
 from app.replies.quoting import one_line, printable, split_spans
@@ -31,6 +31,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 class Terminal:
     def __init__(self) -> None:
         self._console = Console(markup=False, emoji=False, highlight=False)
+        self._first_of_group: dict[str | None, str] = {}
 
     def show_first_answer(self, report: Report, heading: str | None) -> None:
         if heading:
@@ -50,11 +51,14 @@ class Terminal:
 
         return Live(get_renderable=progress, console=self._console, transient=True, refresh_per_second=4)
 
-    def show_findings(self, first: Report, last: Report) -> None:
+    def show_findings(self, first: Report, last: Report, name: str = "") -> None:
         answer = answer_of(last)
         if last.failure != first.failure or last.recognition.advice.matches != first.recognition.advice.matches:
             self._print(_inferred(answer))
         self._print(_findings(answer))
+        earlier = self._first_of_group.get(last.group) if last.group else None
+        self._print(_closing(answer, earlier))
+        self._first_of_group.setdefault(last.group, name)
 
     def _print(self, blocks: Iterator[RenderableType]) -> None:
         for block in blocks:
@@ -86,6 +90,7 @@ def _findings(answer: Answer) -> Iterator[RenderableType]:
     for repair in findings.repairs:
         yield _line(repair.summary, label="Repaired before running:")
         yield _diff(repair.diff)
+    yield from _own_output(answer)
     yield from _evidence(findings.evidence) if findings.evidence else ()
     yield from _tables(answer)
     for boundary in findings.boundaries:
@@ -105,22 +110,31 @@ def _findings(answer: Answer) -> Iterator[RenderableType]:
         yield from _block(chart.text)
     for fix in answer.fixes:
         yield from _fix(answer, fix)
-    yield from _closing(answer)
+
+
+def _own_output(answer: Answer) -> Iterator[Text]:
+    """The end of it, where a traceback is."""
+    own = next((run for run in answer.runs if run.id == answer.findings.run), None)
+    if own and own.outcome is not Outcome.UNBUILDABLE and own.output.strip():
+        lines = printable(own.output).rstrip().split("\n")
+        yield Text()
+        yield _line(f"The last {_OUTPUT_LINES} lines of that run:" if lines[_OUTPUT_LINES:] else "That run printed:")
+        yield from _block("\n".join(lines[-_OUTPUT_LINES:]))
 
 
 def _details(*sentences: str) -> Iterator[Text]:
     return (_indented(_line(each)) for each in sentences if each)
 
 
-def _closing(answer: Answer) -> Iterator[RenderableType]:
+def _closing(answer: Answer, duplicate_of: str | None) -> Iterator[RenderableType]:
     findings = answer.findings
     if findings.regression_test:
         yield Text()
         yield _line(commits.REGRESSION_TEST)
         yield from _block(findings.regression_test.rstrip())
-    if answer.is_a_duplicate:
+    if duplicate_of:
         yield Text()
-        yield _line("An earlier report of this call has the same signature.", label="Duplicate:")
+        yield _line(f"It has the same signature as {one_line(duplicate_of, 200)}.", label="Duplicate:")
     if (
         (action := actions.action_for(answer))
         and action.kind is not ActionKind.DUPLICATE
@@ -128,7 +142,8 @@ def _closing(answer: Answer) -> Iterator[RenderableType]:
     ):
         yield Text()
         yield _line(f"{actions.LABELS[action.kind]}. {action.summary}", label="For a maintainer:")
-    if remarks := [*findings.notes, *answer.notes, *filter(None, [wording.missing(answer)])]:
+    spent = map(budgets.what_was_left, findings.shortfalls)
+    if remarks := [*findings.notes, *answer.notes, *filter(None, [wording.missing(answer)]), *spent]:
         yield Text()
         yield from (_line(remark, label="Note:") for remark in remarks)
     yield Text()

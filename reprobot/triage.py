@@ -8,8 +8,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import TYPE_CHECKING, Protocol, TextIO
 
 from app import intake
 from app.domain.errors import RefusedInput, ServiceFault
@@ -20,6 +21,9 @@ from app.store.records import Report, Status, Submission
 from app.triage.recognition import unstored_report
 from reprobot.options import read_file
 from reprobot.wiring import read_known_issues, shipped_known_issues
+
+if TYPE_CHECKING:
+    from reprobot.terminal import Terminal
 
 
 class _Answerer(Protocol):
@@ -119,12 +123,18 @@ def _print_json(report: Report, stdout: TextIO) -> None:
     print(json.dumps(report_json(report, url=None).model_dump(mode="json")), file=stdout, flush=True)
 
 
-def _show(answerer: _Answerer, first: Report, heading: str | None) -> Report:
+@cache
+def _terminal() -> "Terminal":
+    """One for the whole call, as it tells which reports are duplicates."""
     from reprobot.terminal import Terminal
 
-    terminal = Terminal()
+    return Terminal()
+
+
+def _show(answerer: _Answerer, first: Report, heading: str | None) -> Report:
+    terminal = _terminal()
     terminal.show_first_answer(first, heading)
     with nullcontext() if first.status.ended else terminal.following(lambda: answerer.latest(first)):
         last = answerer.finished(first)
-    terminal.show_findings(first, last)
+    terminal.show_findings(first, last, heading or "")
     return last

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -11,7 +10,7 @@ from app.access.callers import Caller, digest
 from app.backlog.rows import Row, row_of, unread
 from app.bots.connection import Refused
 from app.bots.forum import Absence, Forum
-from app.bots.patience import patiently
+from app.bots.patience import open_threads, patiently
 from app.bots.report_text import submission_of
 from app.bots.settings import BotSettings
 from app.domain.errors import RefusedInput
@@ -20,7 +19,6 @@ from app.service import Service
 from app.store.forums import forum_threads
 from app.store.records import Report
 
-T = TypeVar("T")
 _ROW = TypeAdapter(Row)
 # The posts are strangers', whoever runs the command.
 _CALLER = Caller("backlog", trusted=False)
@@ -38,7 +36,7 @@ class Backlog:
     tell: Callable[[str], None]
 
     def rows(self) -> Iterator[Row]:
-        keys = sorted(set(self._keys()), key=lambda key: int(key.rpartition("/")[2]))
+        keys = open_threads(self.forum, self.tell, self.service.settings.retry_seconds)
         for number, key in enumerate(keys, start=1):
             with self.service.database.read() as session:
                 stored = forum_threads.mark(session, key)
@@ -50,17 +48,9 @@ class Backlog:
                 self.tell(f"{number} of {len(keys)}: {row.number} {row.action_label or row.verdict}")
                 yield row
 
-    def _keys(self) -> Iterator[str]:
-        for feed in self.forum.feeds():
-            mark: str | None = ""
-            while mark is not None:
-                page = self._patiently(partial(self.forum.unsettled, feed, mark or None))
-                yield from page.keys
-                mark = page.mark
-
     def _triaged(self, key: str) -> Row | None:
         try:
-            thread = self._patiently(partial(self.forum.fetch, key))
+            thread = patiently(partial(self.forum.fetch, key), self.tell, self.service.settings.retry_seconds)
         except Refused as refusal:
             self.tell(f"Skipped {key}. {refusal}")
             return None
@@ -73,6 +63,3 @@ class Backlog:
         except RefusedInput as refusal:
             return unread(thread, str(refusal))
         return row_of(thread, self.finish(report))
-
-    def _patiently(self, call: Callable[[], T]) -> T:
-        return patiently(call, self.tell, self.service.settings.retry_seconds)

@@ -36,33 +36,42 @@ class Visit:
         self._answering = Answering(service, settings, forum, self._ledger)
 
     def run(self) -> None:
-        thread = self._forum.fetch(self._job.key)
-        if thread is Absence.DELETED:
-            self._forget()
-            self._answering.withdraw(self._job.key)
+        if not (thread := self.read(commands.Orders())):
             return
-        if thread is Absence.OFF_LIMITS or thread.opening.by_bot or thread.opening.own:
-            self._answering.drop_held()
-            return
-        memory, orders = commands.obey(self._ledger.memory, thread, self._forum)
-        memory = delivery.reconciled(memory, thread, start_over=orders.again)
-        if memory.stopped:
-            self._ledger.remember(memory)
-            self._answering.drop_held()
-            return
-        self._triage(thread, memory, orders)
         if report := self._ledger.report():
             self._answering.answer(thread, report)
         if thread.resolution != self._ledger.memory.learned:
             learn(self._service, self._forum, thread)
             self._ledger.remember(replace(self._ledger.memory, learned=thread.resolution))
 
+    def read(self, asked: commands.Orders) -> Thread | None:
+        """Bring the report into line, and post nothing. `asked` holds where the thread has no new command.
+
+        Returns the thread if it may be answered.
+        """
+        thread = self._forum.fetch(self._job.key)
+        if thread is Absence.DELETED:
+            self._forget()
+            self._answering.withdraw(self._job.key)
+            return None
+        if thread is Absence.OFF_LIMITS or thread.opening.by_bot or thread.opening.own:
+            self._answering.drop_held()
+            return None
+        memory, orders = commands.obey(self._ledger.memory, thread, self._forum)
+        memory = delivery.reconciled(memory, thread, start_over=orders.again)
+        if memory.stopped:
+            self._ledger.remember(memory)
+            self._answering.drop_held()
+            return None
+        self._triage(thread, memory, orders if orders.again else asked)
+        return thread
+
     def _triage(self, thread: Thread, memory: Memory, orders: commands.Orders) -> None:
         """`memory` is kept only once its commands have taken effect, so that a crash loses none."""
         texts = report_text.posts_of(thread)
         read, report_id = digest(repr(texts)), self._ledger.report_id
         is_over = thread.settled or thread.active_at - report_text.last_written(thread) > _DORMANT_AFTER
-        is_wanted = bool(report_id) or memory.summoned or not is_over
+        is_wanted = bool(report_id) or memory.posted or memory.summoned or orders.again or not is_over
         if not (texts and is_wanted and (orders.again or read != memory.read)):
             self._ledger.remember(memory)
             return

@@ -7,7 +7,7 @@ from enum import StrEnum
 from app.domain.commit import Commit, TriedCommit
 from app.domain.evidence import Evidence
 from app.domain.failure import Failure
-from app.domain.run import Device
+from app.domain.run import Device, Purpose
 from app.domain.symptom import SymptomSummary
 
 
@@ -121,6 +121,14 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class Shortfall:
+    """A `budget` that ran out, such as `runs`, and the purposes of the runs that it refused."""
+
+    budget: str
+    left: tuple[Purpose, ...]
+
+
+@dataclass(frozen=True)
 class Findings:
     """An investigation's state so far; its runs are stored one by one, apart from this.
 
@@ -155,6 +163,12 @@ class Findings:
     candidates: tuple[TriedCommit, ...] = ()
     regression_test: str | None = None
     was_announced: bool = False
+    shortfalls: tuple[Shortfall, ...] = ()
+
+    @property
+    def is_unfixed(self) -> bool:
+        """Whether it is reproduced, and a release may yet fix it."""
+        return self.verdict is Verdict.REPRODUCED and not self.boundary(Change.FIXED) and self.blame is not Blame.SCRIPT
 
     def boundary(self, change: Change) -> Boundary | None:
         return next((each for each in self.boundaries if each.change is change), None)

@@ -15,6 +15,7 @@ MARKER = "<!-- reprobot -->"
 """Ends every post, unseen, so that the bot can find its reply again."""
 
 ANNOUNCEMENT_MARKER = "<!-- reprobot: fixed -->"
+_UNFIXED_MARKER = "<!-- reprobot: unfixed -->"
 
 WITHDRAWN = f"This automatic reply was withdrawn, as the post that it answered was deleted.\n\n{MARKER}"
 
@@ -47,7 +48,8 @@ def write_post(answer: Answer, url: str | None, limit: int, *, command_not_under
     """The fullest form that has at most `limit` characters."""
     start, body = list(opening(answer, _ROOM)), sections(answer, _ROOM)
     request = [] if answer.findings.verdict is Verdict.REPRODUCED else [prose(wording.missing(answer))]
-    end = [_NOT_UNDERSTOOD * command_not_understood, "---", _signature(answer, url), MARKER]
+    markers = [_UNFIXED_MARKER * (answer.ended and answer.findings.is_unfixed), MARKER]
+    end = [_NOT_UNDERSTOOD * command_not_understood, "---", _signature(answer, url), *markers]
     forms = (
         [*start, *body, *_reproducer(answer), *_regression_test(answer), *request],
         [*start, *body, *request],
@@ -58,6 +60,11 @@ def write_post(answer: Answer, url: str | None, limit: int, *, command_not_under
         if len(post := _joined([*blocks, *end])) <= limit:
             return post
     return _joined([f"**{wording.verdict(answer)}.**", *end])
+
+
+def is_of_an_unfixed_report(post: str) -> bool:
+    """For a bot that has no database to remember it in."""
+    return " ".join(post.split()).endswith(f"{_UNFIXED_MARKER} {MARKER}")
 
 
 def write_announcement(fixed: Boundary) -> str:

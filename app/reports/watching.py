@@ -13,7 +13,6 @@ from sqlalchemy.orm import Session
 
 from app.access.callers import Caller
 from app.domain.errors import ServiceFault
-from app.domain.findings import Blame, Change, Findings
 from app.errors import NoSuchReport
 from app.reports import lifecycle
 from app.service import Service
@@ -51,7 +50,7 @@ def conclude(service: Service, job: Job, *, passed: bool) -> None:
         members = list(reports.reproduced_in(session, package, report.group)) if report and report.group else []
     with suppress(NoSuchReport):
         lifecycle.rerun(service, job.report_id, _WATCHER, new_release=job.new_release)
-    _add_jobs(service, [each for each, _, findings in members if _is_unfixed(findings)], job.new_release)
+    _add_jobs(service, [each for each, _, findings in members if findings.is_unfixed], job.new_release)
 
 
 def _queue(service: Service, package: str, version: str) -> int:
@@ -61,7 +60,7 @@ def _queue(service: Service, package: str, version: str) -> int:
             return 0
         newest: dict[str, str] = {}
         for report_id, group, findings in reports.reproduced_in(session, package):
-            if _is_unfixed(findings):
+            if findings.is_unfixed:
                 newest.setdefault(group or report_id, report_id)
         behind = [each for each in newest.values() if not _has_run_on(session, each, package, version)]
     _add_jobs(service, behind, f"{package} {version}")
@@ -77,10 +76,6 @@ def _add_jobs(service: Service, report_ids: list[str], release: str) -> None:
             # A report that was run again for this release, and still is not fixed, must not be queued by its group.
             if report and report.case.new_release != release:
                 jobs.add_watch(session, report_id, release, datetime.now(UTC))
-
-
-def _is_unfixed(findings: Findings) -> bool:
-    return not findings.boundary(Change.FIXED) and findings.blame is not Blame.SCRIPT
 
 
 def _has_run_on(session: Session, report_id: str, package: str, version: str) -> bool:

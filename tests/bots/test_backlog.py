@@ -15,7 +15,8 @@ FORMULA = '=HYPERLINK("https://example.org", "<script>@everyone</script> | #1")'
 
 
 def post(call, message):
-    return f"Python {PYTHON}, gadget==1.0:\n\n```python\nimport gadget\ngadget.{call}()\n```\n\n```\nValueError: {message}\n```"
+    script = f"```python\nimport gadget\ngadget.{call}()\n```"
+    return f"Python {PYTHON}, gadget==1.0:\n\n{script}\n\n```\nValueError: {message}\n```"
 
 
 @pytest.fixture

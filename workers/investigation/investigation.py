@@ -40,6 +40,8 @@ from workers.investigation.symptoms.symptom import Presence
 def investigate(runner: Runner, case: Case, advise: Advise, precedents: Precedents = tuple) -> Findings:
     progress, lookups = Progress(runner, case), runner.lookups
     _take_steps(runner, case, journalled_advice(advise, lookups), journalled_precedents(precedents, lookups), progress)
+    if runner.shortfalls:
+        progress.update(shortfalls=runner.shortfalls)
     runner.finish()
     return progress.findings
 

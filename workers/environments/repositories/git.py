@@ -15,7 +15,7 @@ from workers.environments.files import exclusive, make_folder, scratch
 
 _FRESH_SECONDS = 600
 _SECONDS_TO_READ = 120
-_SECONDS_TO_FETCH = 1800
+SECONDS_TO_FETCH = 1800
 _ADDRESS = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 _FOR_READING = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_LAZY_FETCH": "1"}
 _INERT = (
@@ -44,7 +44,7 @@ class Git:
     def read(self, *arguments: str, given: bytes = b"") -> bytes:
         command = ["git", f"--git-dir={self.folder}", *(part for each in _INERT for part in ("-c", each)), *arguments]
         variables = {"PATH": os.environ.get("PATH", os.defpath), **_FOR_READING, **self.variables}
-        return _run(command, variables, _SECONDS_TO_READ, given)
+        return run_git(command, variables, _SECONDS_TO_READ, given)
 
     def lines(self, *arguments: str) -> list[str]:
         return self.read(*arguments).decode(errors="replace").split("\n")[:-1]
@@ -103,17 +103,17 @@ def _fetch(address: str, mirror: Path) -> None:
     variables, git = {**os.environ, **remote, "GIT_TERMINAL_PROMPT": "0"}, ["git", f"--git-dir={mirror}"]
     wanted = [f"+refs/{each}:refs/{each}" for each in ("heads/*", "tags/*", "pull/*/head", "merge-requests/*/head")]
     try:
-        _run(["git", "init", "--quiet", "--bare", "--template=", str(mirror)], variables, _SECONDS_TO_READ)
+        run_git(["git", "init", "--quiet", "--bare", "--template=", str(mirror)], variables, _SECONDS_TO_READ)
         mirror.chmod(0o700)
-        _run([*git, "fetch", "--prune", "--no-write-fetch-head", "origin", *wanted], variables, _SECONDS_TO_FETCH)
-        head = _run([*git, "ls-remote", "--symref", "origin", "HEAD"], variables, _SECONDS_TO_READ)
+        run_git([*git, "fetch", "--prune", "--no-write-fetch-head", "origin", *wanted], variables, SECONDS_TO_FETCH)
+        head = run_git([*git, "ls-remote", "--symref", "origin", "HEAD"], variables, _SECONDS_TO_READ)
         if branch := re.match(rb"ref: (refs/heads/\S+)", head):
-            _run([*git, "symbolic-ref", "HEAD", os.fsdecode(branch[1])], variables, _SECONDS_TO_READ)
+            run_git([*git, "symbolic-ref", "HEAD", os.fsdecode(branch[1])], variables, _SECONDS_TO_READ)
     except GitError:
         raise GitError("It could not be fetched. Check its address, and that the service may read it.") from None
 
 
-def _run(command: list[str], variables: Mapping[str, str], seconds: float, given: bytes = b"") -> bytes:
+def run_git(command: list[str], variables: Mapping[str, str], seconds: float, given: bytes = b"") -> bytes:
     try:
         done = subprocess.run(command, input=given, env=variables, capture_output=True, timeout=seconds)
     except FileNotFoundError:

@@ -23,6 +23,7 @@ class Candidate:
     """A change to the reporter's packages, Python or script. Mere advice is not one that `can_be_tried`.
 
     `otherwise` is given the run on which it failed, and says what to try in its place.
+    With `or_later`, its pin is recommended as a lower bound, as the newest release passes too.
     """
 
     summary: str
@@ -34,6 +35,7 @@ class Candidate:
     otherwise: Callable[[Run], Iterable["Candidate"]] = lambda _: ()
     can_be_tried: bool = True
     replaces_advice: bool = False
+    or_later: bool = False
 
 
 class Proposer(Protocol):

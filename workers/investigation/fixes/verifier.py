@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from packaging.version import Version
+
+from app.domain.environment import Lock
 from app.domain.findings import Fix, ScriptSource, Verification
 from app.domain.observed import Ending
 from app.domain.run import Purpose, Run
 from app.replies.phrases import PYTHON
 from workers.investigation.baseline import Baseline
-from workers.investigation.bisect.variations import differences, pins_from
+from workers.investigation.bisect.variations import differences, pins_from, version_in
 from workers.investigation.fixes.candidates import Backing, Candidate, Proposer
 from workers.investigation.reproduce.adaptations import showing_values
 from workers.investigation.running.runner import Runner
@@ -28,7 +31,7 @@ _SUGGESTED_AFTER = {
 def verify_fixes(
     runner: Runner, baseline: Baseline, proposers: Iterable[Proposer], source: ScriptSource, *, first_only: bool = False
 ) -> tuple[Fix, ...]:
-    """Verified before unverified; among those, changes to the script, then upgrades. Each run backs one fix.
+    """Verified before unverified, and among the verified the least drastic first. Each run backs one fix.
 
     With `first_only`, nothing is tried after one is verified.
     """
@@ -45,7 +48,7 @@ def verify_fixes(
     patched = {each.known_issue for each in distinct.values() if each.verified and each.summary in patches}
     general = [each for each in distinct.values() if not (each.verified or each.requirements or each.python)]
     fixes = [each for each in distinct.values() if each not in general or each.known_issue not in patched]
-    return tuple(sorted(fixes, key=lambda fix: (not fix.verified, fix.verified and not fix.diff)))
+    return tuple(sorted(fixes, key=lambda fix: (not fix.verified, verifier.upheaval(fix))))
 
 
 class _Verifier:
@@ -54,6 +57,15 @@ class _Verifier:
         self._baseline = baseline
         self._source = source
         self._lock = baseline.run.lock
+        self._locks: dict[str, Lock] = {}
+
+    def upheaval(self, fix: Fix) -> tuple[bool, bool, int, bool]:
+        """Another Python counts most, then going back to an older release, then each package that changes."""
+        if not fix.verified_on:
+            return False, False, 0, False
+        own, needed = self._lock, self._locks[fix.verified_on.run]
+        goes_back = any(_is_newer(own, needed, name) for name in differences(needed, own))
+        return needed.python != own.python, goes_back, len(fix.requirements), bool(fix.diff)
 
     def fix_from(self, candidate: Candidate) -> Fix | None:
         """Verified, or unverified when it cannot be tried; None when it was tried and the symptom stays."""
@@ -105,9 +117,17 @@ class _Verifier:
         asked = {change.name for change in candidate.requirements}
         dragged = [name for name in differences(run.lock, self._lock) if name != PYTHON and name not in asked]
         script = self._baseline.run.script
+        self._locks[run.id] = run.lock
+        # What the upgrade drags along has to be free to follow it. A companion that goes back cannot.
+        is_open = candidate.or_later and all(_is_newer(run.lock, self._lock, name) for name in dragged)
+        needed = [*fix.requirements, *map(str, pins_from(run.lock, dragged))]
         return replace(
             fix,
-            requirements=(*fix.requirements, *map(str, pins_from(run.lock, dragged))),
+            requirements=tuple(each.replace("==", ">=") if is_open else each for each in needed),
             diff=self._baseline.own_lines.diff_to(run.script) if run.script != script else None,
             verified_on=Verification(run.id, run.device, self._source),
         )
+
+
+def _is_newer(lock: Lock, than: Lock, subject: str) -> bool:
+    return Version(version_in(lock, subject)) > Version(version_in(than, subject))

@@ -14,8 +14,10 @@ from workers.investigation.baseline import Baseline
 from workers.investigation.bisect.attribution import named_first
 from workers.investigation.bisect.axes import LEGACY_SETUPTOOLS, lacks_pkg_resources
 from workers.investigation.bisect.culprits import Culprit, Culprits
+from workers.investigation.bisect.timeline import final_releases
 from workers.investigation.bisect.variations import differences, pins_from, version_in
 from workers.investigation.fixes.candidates import Backing, Candidate
+from workers.investigation.symptoms.symptom import Presence
 
 _MAX_COMPANIONS = 3
 
@@ -34,7 +36,8 @@ class GoodReleases:
             else:
                 pythons = baseline.variations.pythons_for(baseline.variations.release(subject, version), own.python)
                 changes = [Requirement(subject, f"=={version}")]
-                yield _with_fallbacks(baseline, culprit, changes, next(iter(pythons), own.python))
+                exact = _with_fallbacks(baseline, culprit, changes, next(iter(pythons), own.python))
+                yield replace(exact, or_later=self._stays_fixed(baseline, culprit))
         if passing and not found:
             yield Candidate(
                 "Go back to the versions with which the script passes",
@@ -42,6 +45,18 @@ class GoodReleases:
                 passing.lock.python if passing.lock.python != own.python else None,
                 backing=Backing.BOUNDARY,
             )
+
+    def _stays_fixed(self, baseline: Baseline, culprit: Culprit) -> bool:
+        """Whether the newest release passed, and no release after the boundary had the symptom."""
+        package, variations = culprit.boundary.package, baseline.variations
+        if culprit.boundary.change is not Change.FIXED:
+            return False
+        ran = (run for run in (culprit.good, *self.culprits.tried.get(package, ())) if package in run.lock.packages)
+        seen = {(Version(version_in(run.lock, package)), baseline.judge(run)) for run in ran}
+        listed = final_releases(variations.lab.releases(package))
+        out = [each.version for each in listed if (each.uploaded or variations.today) <= variations.today]
+        is_back = any(presence.is_bad and version > Version(culprit.boundary.good) for version, presence in seen)
+        return bool(out) and (Version(max(out).public), Presence.ABSENT) in seen and not is_back
 
 
 def _with_fallbacks(baseline: Baseline, culprit: Culprit, changes: Sequence[Requirement], python: str) -> Candidate:

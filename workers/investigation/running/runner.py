@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from app.domain.environment import Lock, Pin
-from app.domain.findings import Findings
+from app.domain.findings import Findings, Shortfall
 from app.domain.observed import Ending
 from app.domain.program import Program
 from app.domain.run import Device, Observation, Outcome, Purpose, Run
@@ -46,6 +46,7 @@ class Runner:
         self._waited_in_vain = 0.0
         self._findings: Findings | None = None
         self._budget: Budget | None = None
+        self._left: dict[str, dict[Purpose, None]] = {}
         self._spares = spares or SpareCores(1)
         self._lookahead = Lookahead(self.lab, self._spares, self._prepare)
 
@@ -68,6 +69,10 @@ class Runner:
         finally:
             for each in expected:
                 each.withdrawn.set()
+
+    @property
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        return tuple(Shortfall(budget, tuple(left)) for budget, left in self._left.items())
 
     def finish(self) -> None:
         self.catch_up()
@@ -114,6 +119,7 @@ class Runner:
         program = experiment.program
         labelled = experiment.symptom.labelled(replace(run, origins=program.origins, files=program.files))
         if run.ending is Ending.OVER_BUDGET:
+            self._left.setdefault(run.limit or "", {})[trial.purpose] = None
             return labelled
         kept = self._used.get(run.id, labelled)
         if trial.subject and not run.subject and run.purpose in (Purpose.REPRODUCE, Purpose.CONFIRM):

@@ -1,0 +1,3 @@
+from reprobot_client.cli import main
+
+main()

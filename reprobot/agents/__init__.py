@@ -1,0 +1,1 @@
+"""`reprobot mcp`: reprobot as tools for coding agents."""
