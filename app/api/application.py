@@ -2,14 +2,14 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi_offline import FastAPIOffline
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app.api import guards, problems
 from app.api.metrics import Metrics, TimedRequests
 from app.api.routes import bots, drafts, groups, known_issues, maintainers, operations, reports
-from app.api.watching import Watcher
+from app.api.watching import NothingNew, Watcher
 from app.bots.settings import BotSettings
 from app.service import Service
 
@@ -43,6 +43,8 @@ def create_api(service: Service) -> FastAPI:
     api.include_router(operations.router)
     for kind in problems.HANDLED:
         api.add_exception_handler(kind, problems.respond)
+    # Only this status stops a browser from connecting again.
+    api.add_exception_handler(NothingNew, lambda *_: Response(status_code=204))
     api.add_middleware(guards.BodyLimit)
     api.add_middleware(guards.PrivateResponses)
     api.add_middleware(TimedRequests, api.state.metrics)

@@ -29,6 +29,18 @@ _STATUSES: dict[type[Exception], int] = {
 HANDLED: tuple[type[Exception], ...] = (*_STATUSES, ServiceFault, HTTPException, RequestValidationError, Exception)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
+# By the start of pydantic's name for the fault.
+_WAYS_OUT = {
+    "missing": "It is missing",
+    "extra_forbidden": "There is no such field",
+    "string_too_long": "It is too long. Keep it to {max_length:,} characters",
+    "string_too_short": "It is empty",
+    "too_long": "It has too many items. Keep it to {max_length:,}",
+    "date_": "Write a day as 2025-03-31",
+    "int_": "It must be a whole number",
+    "bool_": "It must be true or false",
+}
+
 
 def problem_of(request: Request, error: Exception) -> Problem:
     status, detail = _status_and_detail(request, error)
@@ -48,8 +60,16 @@ def headers_of(error: Exception, problem: Problem) -> Mapping[str, str]:
 
 def describe_invalid(faults: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's errors as sentences that name each field."""
-    named = [f"{'.'.join(map(str, fault['loc']))[:100] or 'body'}: {fault['msg']}." for fault in faults]
+    named = [f"{'.'.join(map(str, fault['loc']))[:100] or 'body'}: {in_plain_words(fault)}" for fault in faults]
     return " ".join(named[:10])
+
+
+def in_plain_words(fault: Mapping[str, Any]) -> str:
+    """What is wrong with one value, as a sentence."""
+    kind = next((each for each in _WAYS_OUT if fault["type"].startswith(each)), None)
+    words = _WAYS_OUT[kind].format_map(fault.get("ctx", {})) if kind else fault["msg"].removeprefix("Value error, ")
+    words = words.replace("Input should be", "It must be", 1)
+    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

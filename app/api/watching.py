@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 
 import anyio
 from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import ServerSentEvent
 
 from app.api.schemas.report import report_json
 from app.errors import NoSuchReport
@@ -16,7 +17,10 @@ from app.store.database import DatabaseUnavailable
 from app.store.records import Progress
 
 _POLL_SECONDS = 0.25
-_KEEP_ALIVE_SECONDS = 15
+
+
+class NothingNew(Exception):
+    """The caller has the last event of a report that has ended."""
 
 
 class Watcher:
@@ -34,7 +38,7 @@ class Watcher:
     async def wait_for_end(self, report_id: str, seconds: float) -> None:
         await self._wait(report_id, seconds, lambda progress: progress.status.ended)
 
-    async def events(self, report_id: str, url: str) -> AsyncIterator[str]:
+    async def events(self, report_id: str, url: str) -> AsyncIterator[ServerSentEvent]:
         """The whole report, now and after each change, until it ends."""
         try:
             while not self._closed:
@@ -43,20 +47,19 @@ class Watcher:
                 if progress.status.ended:
                     return
                 await anyio.sleep(_POLL_SECONDS)
-                while not await self._wait(report_id, _KEEP_ALIVE_SECONDS, progress.__ne__):
-                    yield ": still working\n\n"
+                await self._wait(report_id, math.inf, progress.__ne__)
         except NoSuchReport:
-            yield "event: deleted\ndata: {}\n\n"
+            yield ServerSentEvent(event="deleted", data={})
         except DatabaseUnavailable:
-            yield ": the database cannot be used; connect again\n\n"
+            yield ServerSentEvent(comment="the database cannot be used; connect again")
 
-    def _event(self, report_id: str, url: str) -> tuple[Progress, str]:
+    def _event(self, report_id: str, url: str) -> tuple[Progress, ServerSentEvent]:
         report = queries.get_report(self._service, report_id)
         data = json.dumps(report_json(report, url).model_dump(mode="json"))
-        return Progress(report.status, report.sequence), f"id: {report.sequence}\nevent: report\ndata: {data}\n\n"
+        event = ServerSentEvent(id=str(report.sequence), event="report", raw_data=data)
+        return Progress(report.status, report.sequence), event
 
-    async def _wait(self, report_id: str, seconds: float, until: Callable[[Progress], bool]) -> bool:
-        """False when the time ran out first."""
+    async def _wait(self, report_id: str, seconds: float, until: Callable[[Progress], bool]) -> None:
         waiter = object()
         self._watched[waiter] = report_id
         try:
@@ -64,8 +67,6 @@ class Watcher:
                 progress = await run_in_threadpool(queries.get_progress, self._service, report_id)
                 while not (self._closed or until(progress)):
                     progress = await self._next_progress(report_id)
-                return True
-            return False
         finally:
             del self._watched[waiter]
 

@@ -15,7 +15,7 @@ from app.bots.settings import BotSettings
 from app.bots.visit import Visit
 from app.service import Service
 from app.store.database import DatabaseUnavailable
-from app.store.forums import forum_jobs, forum_threads
+from app.store.forums import forum_jobs, forum_threads, held_replies
 from app.store.forums.forum_jobs import ForumJob
 from app.store.jobs import LeaseLost
 
@@ -59,25 +59,32 @@ class Bots:
 
     def work(self, job: ForumJob) -> None:
         """Do a claimed job, and end it or put it back. If this raises, the lease runs out and the job returns."""
-        failed = True
+        failed, delay = True, ""
         try:
             again_at, failed = self._do(job), False
         except Unsettled as unsettled:
             again_at, failed = unsettled.until, False
+            delay = "An attempt to post it got no answer. The bot will look whether it arrived."
         except RateLimited as limit:
             log.warning("%s", limit)
             again_at, failed = self._pause(job.forum, limit.seconds), False
+            delay = str(limit)
         except (Outage, DatabaseUnavailable) as error:
             log.warning("The job will be tried again. %s", error)
             again_at = self._backed_off(job)
+            delay = f"{error} The bot will try again." if isinstance(error, Outage) else ""
         except LeaseLost:
             raise
         except Exception as error:
             again_at = self._backed_off(job) if job.failures < _MAX_REFUSALS or job.key == POLL else None
             plan = "will try again" if again_at else "gave up until the thread changes"
             log.error("%s %s: %s. %s", job.forum, job.key, plan, error, exc_info=not isinstance(error, ForumError))
+            cause = f"The forum refused: {error}" if isinstance(error, ForumError) else "The bot failed. See its log"
+            delay = f"{cause.rstrip('.')}. The bot {plan}."
         with self._service.database.write() as session:
             forum_jobs.release(session, job, again_at, failed=failed)
+            if delay:
+                held_replies.explain_delay(session, job.forum, job.key, delay)
 
     def close(self) -> None:
         for forum in self._forums.values():

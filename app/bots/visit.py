@@ -55,13 +55,13 @@ class Visit:
             self._answering.withdraw(self._job.key)
             return None
         if thread is Absence.OFF_LIMITS or thread.opening.by_bot or thread.opening.own:
-            self._answering.drop_held()
+            self._answering.close_held("The thread is no longer one that the bot may answer.")
             return None
         memory, orders = commands.obey(self._ledger.memory, thread, self._forum)
         memory = delivery.reconciled(memory, thread, start_over=orders.again)
         if memory.stopped:
             self._ledger.remember(memory)
-            self._answering.drop_held()
+            self._answering.close_held("A maintainer told the bot to stop.")
             return None
         self._triage(thread, memory, orders if orders.again else asked)
         return thread

@@ -19,16 +19,16 @@ _WITHOUT_SOURCE = KnownIssue.model_validate(
         "unproven": "Its proof went with its report.",
     }
 )
-_LISTS = ("examples", "fixes", "links")
+_LISTS = ("examples", "patterns", "fixes", "links")
 
 
 def combined(draft_id: str, proposals: Sequence[KnownIssue], edits: Mapping[str, Any]) -> KnownIssue:
-    """The first proposal with the examples, fixes and links of all, under `edits`, which are fields as JSON."""
+    """The first proposal, widened to take in the others, under `edits`, which are fields as JSON."""
     proposals = proposals or [_WITHOUT_SOURCE]
     lists = {
         field: tuple(dict.fromkeys(item for each in proposals for item in getattr(each, field))) for field in _LISTS
     }
-    proposed = proposals[0].model_copy(update={"id": draft_id, **lists})
+    proposed = proposals[0].model_copy(update={"id": draft_id, **lists, **_conditions(proposals)})
     fields = proposed.model_dump(mode="json") | dict(edits)
     if edits.get("proof") or edits.get("unproven"):
         fields["unproven" if edits.get("proof") else "proof"] = None
@@ -39,6 +39,27 @@ def combined(draft_id: str, proposals: Sequence[KnownIssue], edits: Mapping[str,
     except ValidationError:
         # Edits that were made over different sources need not fit together.
         return proposed
+
+
+def _conditions(proposals: Sequence[KnownIssue]) -> dict[str, Any]:
+    """Those that the failure of every proposal meets."""
+    first, framed = proposals[0], [each for each in proposals if each.frames]
+    types = tuple(dict.fromkeys(name for each in proposals for name in each.types))
+    frames = tuple(dict.fromkeys(each.frames for each in framed))
+    others_show_frames = any("site-packages" in each.examples[0] for each in proposals if not each.frames)
+    if others_show_frames:
+        frames = ()
+    elif len(frames) > 1:
+        frames = (("|".join(dict.fromkeys(each[0] for each in frames)),),)
+    disagree = any(
+        each.affected and (each.package, each.affected) != (first.package, first.affected) for each in proposals
+    )
+    return {
+        "types": types if all(each.types for each in proposals) else (),
+        "frames": frames[0] if frames else (),
+        "needs_frames": len(framed) == len(proposals) and any(each.needs_frames for each in proposals),
+        "affected": "" if disagree else first.affected,
+    }
 
 
 def edits_apart_from(edits: Mapping[str, Any], proposal: KnownIssue) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The schema of a known issue. `docs/catalog.md` explains each field."""
 
 import datetime
+import hashlib
 from typing import Annotated, Self
 
 from packaging.specifiers import SpecifierSet
@@ -84,6 +85,11 @@ class KnownIssue(_Strict):
     links: tuple[Link, ...] = ()
     proof: Proof | None = None
     unproven: Prose | None = None
+
+    @property
+    def edition(self) -> str:
+        """A digest of all that it says, by which an editor learns that it has changed."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     @property
     def is_a_mistake(self) -> bool:

@@ -13,6 +13,10 @@ from pydantic import AfterValidator
 
 _BLANK = re.compile(r"\$\{(\w+)(?:\|([^{}]*))?\}")
 
+_SPAN_OF_A_BLANK = re.compile(rf"`{_BLANK.pattern}`")
+# A fallback is either a name that could stand there, such as `fit`, or words that speak of it.
+_WORDS = re.compile(r"[A-Za-z][\w']*(?: [\w']+)+|it|that|this|one|another|here|given|value|matching|integers")
+
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> Any:
@@ -59,7 +63,12 @@ def blanks_in(text: str) -> list[tuple[str, str | None]]:
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """Fill each `${name|fallback}`. Values are never searched for further blanks."""
+    """Fill each `${name|fallback}`. Values are never searched for further blanks. Words lose their code span."""
+
+    def outside_its_span(span: re.Match[str]) -> str:
+        return span[2] if not values.get(span[1]) and _WORDS.fullmatch(span[2] or "") else span[0]
+
+    text = _SPAN_OF_A_BLANK.sub(outside_its_span, text)
     return _BLANK.sub(lambda blank: values.get(blank[1]) or blank[2] or "", text)
 
 

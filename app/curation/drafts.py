@@ -34,21 +34,21 @@ def get_draft(service: Service, draft_id: str) -> Draft:
         return _require(session, draft_id)
 
 
-def edit_draft(service: Service, draft_id: str, entry: KnownIssue) -> Draft:
+def edit_draft(service: Service, draft_id: str, entry: KnownIssue, edition: str | None = None) -> Draft:
     """Save a maintainer's version, which may have another id. It need not match its examples until it is published."""
     with service.database.write() as session:
         drafts.lock(session)
-        _require(session, draft_id)
+        entries.require_edition(_require(session, draft_id).entry, entry, edition)
         drafts.edit(session, draft_id, entry)
         return _require(session, draft_id)
 
 
-def publish(service: Service, draft_id: str) -> KnownIssue:
+def publish(service: Service, draft_id: str, expected: KnownIssue | None = None) -> KnownIssue:
     """Turn the draft into a maintainers' entry, which matches at once in every process.
 
     Raises RefusedInput if it fails its own examples or look-alikes, and Conflict if its id is taken.
     """
-    entry = get_draft(service, draft_id).entry
+    entry = expected or get_draft(service, draft_id).entry
     entries.check(service, [entry])
     with service.database.write() as session:
         drafts.lock(session)

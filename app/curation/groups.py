@@ -1,7 +1,7 @@
 """Groups of duplicate reports, and maintainers' corrections to them. Show these to key holders only."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlalchemy.orm import Session
@@ -9,16 +9,27 @@ from sqlalchemy.orm import Session
 from app.curation.drafts import redraft
 from app.distributions import canonical_name
 from app.domain.errors import RefusedInput
-from app.domain.findings import Boundary, Verdict
+from app.domain.findings import Boundary
 from app.errors import NotFound
 from app.service import Service
 from app.store import drafts, reports
-from app.store.grouping import groups, membership
-from app.store.grouping.groups import GroupFilter, GroupOrder
+from app.store.grouping import evidence, groups, membership
+from app.store.grouping.groups import GroupFilter, GroupOrder, GroupState
 from app.store.paging import Page
 from app.store.records import Group, ReportSummary
 
-__all__ = ["GroupDetail", "GroupFilter", "GroupOrder", "get_group", "list_groups", "merge", "split"]
+__all__ = [
+    "GroupDetail",
+    "GroupFilter",
+    "GroupOrder",
+    "GroupState",
+    "get_group",
+    "list_groups",
+    "mark_handled",
+    "merge",
+    "reopen",
+    "split",
+]
 
 MAX_AT_ONCE = 500
 _EXAMPLES = 5
@@ -28,8 +39,8 @@ _EXAMPLES = 5
 class GroupDetail:
     """`examples` are the newest reports; `queries.list_reports` pages through all of them.
 
-    `known_issues` are the ids that the newest matched, and `boundaries` what runs found for the newest that was
-    reproduced. `draft` is the id of the group's open draft.
+    `known_issues` are the ids that the newest of them match today, and `boundaries` what the runs of all found.
+    `draft` is the id of the group's open draft. `headlines` has one for each fingerprint.
     """
 
     group: Group
@@ -37,6 +48,7 @@ class GroupDetail:
     known_issues: tuple[str, ...]
     boundaries: tuple[Boundary, ...]
     draft: str | None
+    headlines: Mapping[str, str | None] = field(default_factory=dict)
 
 
 def list_groups(
@@ -56,7 +68,39 @@ def list_groups(
 def get_group(service: Service, group_id: str) -> GroupDetail:
     """The id of a group that was merged gives the group that took it in."""
     with service.database.read() as session:
-        return _detail(session, _require(session, group_id))
+        present = _require(session, group_id)
+        group = groups.get(session, present, datetime.now(UTC).date())
+        examples = reports.page(session, reports.ReportFilter(group=present), None, _EXAMPLES).items
+        shown = reports.failures(session, [each.id for each in examples])
+        draft = drafts.get(session, drafts.of_group(session, present) or "")
+        boundaries = evidence.boundaries(session, present)
+        headlines = {each: groups.headline_of(session, present, each) for each in group.fingerprints}
+    failures = (shown[each.id] for each in examples if each.id in shown)
+    matched = (
+        match.id for each in failures for match in service.matcher.advise(each.failure, each.environment).matches
+    )
+    return GroupDetail(
+        group, examples, tuple(dict.fromkeys(matched)), boundaries, draft.id if draft else None, headlines
+    )
+
+
+def summaries(service: Service, group_ids: Collection[str]) -> dict[str, Group]:
+    """By the ids given, leaving out those that name no group."""
+    with service.database.read() as session:
+        present = {each: groups.resolve(session, each) for each in group_ids}
+        return {each: groups.get(session, found, datetime.now(UTC).date()) for each, found in present.items() if found}
+
+
+def mark_handled(service: Service, group_id: str, seen_at: datetime | None = None) -> None:
+    """Reports that came after `seen_at`, when the maintainer last looked, stay new."""
+    now = datetime.now(UTC)
+    with service.database.write() as session:
+        groups.set_handled(session, _require(session, group_id), min(seen_at or now, now))
+
+
+def reopen(service: Service, group_id: str) -> None:
+    with service.database.write() as session:
+        groups.set_handled(session, _require(session, group_id), None)
 
 
 def merge(service: Service, group_id: str, *, into: str) -> GroupDetail:
@@ -72,7 +116,7 @@ def merge(service: Service, group_id: str, *, into: str) -> GroupDetail:
         if source != target:
             membership.merge(session, source, target)
             drafts.follow_merge(session, source, target)
-        return _detail(session, target)
+    return get_group(service, target)
 
 
 def split(
@@ -102,23 +146,18 @@ def split(
     return get_group(service, target)
 
 
+def split_off_to(
+    service: Service, group_id: str, report_ids: Collection[str], fingerprints: Collection[str]
+) -> str | None:
+    """The other group in which all of these are already, if there is one."""
+    with service.database.read() as session:
+        places = {report.group if (report := reports.get(session, each)) else None for each in report_ids}
+        places |= {membership.group_of(session, each) for each in fingerprints}
+        return places.pop() if len(places) == 1 and groups.resolve(session, group_id) not in places else None
+
+
 def _require(session: Session, group_id: str) -> str:
     present = groups.resolve(session, group_id)
     if present is None:
         raise NotFound(f"There is no group {group_id[:80]!r}. A group goes with its last report.")
     return present
-
-
-def _detail(session: Session, group_id: str) -> GroupDetail:
-    examples = reports.page(session, reports.ReportFilter(group=group_id), None, _EXAMPLES).items
-    reproduced = reports.page(session, reports.ReportFilter(verdict=Verdict.REPRODUCED, group=group_id), None, 1).items
-    newest = reports.get(session, examples[0].id)
-    proven = reports.get(session, reproduced[0].id) if reproduced else None
-    draft = drafts.get(session, drafts.of_group(session, group_id) or "")
-    return GroupDetail(
-        group=groups.get(session, group_id, datetime.now(UTC).date()),
-        examples=examples,
-        known_issues=tuple(match.id for match in newest.recognition.advice.matches) if newest else (),
-        boundaries=proven.findings.boundaries if proven else (),
-        draft=draft.id if draft else None,
-    )

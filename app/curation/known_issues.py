@@ -10,6 +10,13 @@ from app.matching import Matcher
 from app.store.records import Submission
 from app.triage.recognition import match_only
 
+MAX_QUERY_LENGTH = 2000
+
+
+def look_up(matcher: Matcher, query: str, package: str | None = None) -> list[KnownIssue]:
+    """Search for an error as it was pasted, and for its words."""
+    return search(matcher.known_issues, query, package, recognised_in(matcher, query))
+
 
 def recognised_in(matcher: Matcher, query: str) -> list[str]:
     """The ids of the known issues that the query matches when it is read as a report, whoever's names it has."""

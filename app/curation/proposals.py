@@ -1,5 +1,6 @@
 """The entry that a reproduced report, or a solved thread, suggests. Pure."""
 
+import builtins
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from app.catalog import KnownIssue, Proof
 from app.catalog.known_issue import MAX_TEXT_LENGTH, DeclaredFix
 from app.catalog.patterns import blanks_in, search
 from app.domain.environment import Lock
-from app.domain.failure import Failure
+from app.domain.failure import Failure, Frame
 from app.domain.findings import Boundary, Change, Verdict
 from app.domain.program import Start
 from app.domain.run import Device, Outcome, Run
@@ -25,6 +26,8 @@ from app.store.text import storable
 
 _MAX_TITLE_LENGTH = 200
 _MIN_PATTERN_WORDS = 4
+_EXAMPLE_FRAMES = 5
+_FRAME = re.compile(r"[\w./-]+:\w+")
 _PLACEHOLDER = re.compile(r"<(?:url|path|dtype|device|address|shape|n)>")
 _LINK = re.compile(r"https://[^\s<>()]+")
 # What a script does on the good side of a boundary, and on the bad. A proof can show none of these.
@@ -78,13 +81,16 @@ def from_answer(failure: Failure, answer: str, url: str) -> KnownIssue | None:
 
 
 def _entry(failure: Failure, package: str | None, **fields: Any) -> KnownIssue | None:
+    landmarks = _landmarks(failure, package)
     described = {
         "id": "draft",
         "title": storable(failure.headline[:_MAX_TITLE_LENGTH]),
         "package": re.sub(r"[^a-z0-9]+", "-", (package or "").lower()[:80]).strip("-") or "python",
         "types": [failure.type] if failure.type else [],
         "patterns": _patterns(failure),
-        "examples": [_example(failure)],
+        "examples": [_example(failure, landmarks)],
+        "frames": [f"{frame.file}:{_function(frame)}" for frame in landmarks],
+        "needs_frames": bool(landmarks) and _is_general(failure, package),
     }
     try:
         return KnownIssue.model_validate(described | fields)
@@ -103,11 +109,29 @@ def _patterns(failure: Failure) -> list[str]:
     return [pattern] if words and search(pattern, on_one_line(failure.message)) is not None else []
 
 
-def _example(failure: Failure) -> str:
+def _landmarks(failure: Failure, package: str | None) -> list[Frame]:
+    """The innermost frame in the package, and the innermost in any library, among those that an entry can name."""
+    named = [each for each in failure.library_frames if _FRAME.fullmatch(f"{each.file}:{_function(each)}")]
+    innermost = [*[each for each in named if each.package == package][-1:], *named[-1:]]
+    return [] if failure.type in PSEUDO_TYPES else list(dict.fromkeys(innermost))
+
+
+def _function(frame: Frame) -> str:
+    return (frame.function or "").rpartition(".")[2]
+
+
+def _is_general(failure: Failure, package: str | None) -> bool:
+    """Whether any code could raise it: the type is Python's own, and the message does not name the package."""
+    names_it = bool(package) and str(package).lower() in failure.message.lower().replace("_", "-")
+    return (failure.type is None or hasattr(builtins, failure.type)) and not names_it
+
+
+def _example(failure: Failure, landmarks: Sequence[Frame]) -> str:
     """The reporter's own files stay out."""
+    last = failure.library_frames[-_EXAMPLE_FRAMES:]
     frames = [
         f'  File "/site-packages/{frame.file}", line {frame.line or 1}, in {frame.function or "<module>"}'
-        for frame in failure.library_frames[-5:]
+        for frame in (*(each for each in landmarks if each not in last), *last)
     ]
     error = ": ".join(filter(None, (failure.type, tidy(failure.message))))
     return storable("\n".join(["Traceback (most recent call last):", *frames, error] if frames else [error]))

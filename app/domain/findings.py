@@ -170,5 +170,11 @@ class Findings:
         """Whether it is reproduced, and a release may yet fix it."""
         return self.verdict is Verdict.REPRODUCED and not self.boundary(Change.FIXED) and self.blame is not Blame.SCRIPT
 
+    @property
+    def suspects(self) -> tuple[str, ...]:
+        """The packages whose releases change the outcome, then the one that the symptom points at."""
+        changed = [each.package for each in self.boundaries] + [each.package for each in self.changes]
+        return tuple(dict.fromkeys(filter(None, [*changed, self.symptom.package if self.symptom else None])))
+
     def boundary(self, change: Change) -> Boundary | None:
         return next((each for each in self.boundaries if each.change is change), None)

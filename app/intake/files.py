@@ -30,6 +30,7 @@ _ENCODINGS = {
 _BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF")
 _CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _REQUIREMENTS_FILE = re.compile(r"(?:[\w.-]*[-_.])?(?:requirements|constraints)[\w.-]*\.(?:txt|in)")
+_COPY_MARK = re.compile(r"(?i)^copy of |(?: ?\(\d{1,3}\)| - \w{1,20}| copy(?: \d{1,3})?| \d{1,2}){1,3}(?=\.\w+$)")
 _WAY_OUT = "Send the traceback, the script or the notebook as text."
 
 
@@ -65,9 +66,14 @@ def text_of_file(data: bytes, filename: str | None = None) -> Text:
         raise RefusedInput(f"The report is empty. {_WAY_OUT}")
     if name.endswith(".ipynb") and not notebook:
         raise RefusedInput("The notebook is not valid notebook JSON. Save it again, or paste its code and error.")
-    if not notebook and (is_script or _REQUIREMENTS_FILE.fullmatch(name)):
+    if not notebook and (is_script or _REQUIREMENTS_FILE.fullmatch(original_name(name))):
         text = fenced(text, FILE_LABEL if is_script else REQUIREMENTS_LABEL)
     return Text(text, decoded.notes + post.notes)
+
+
+def original_name(name: str) -> str:
+    """The name without what a browser or a file manager adds to a second copy, as in `rows (1).csv`."""
+    return _COPY_MARK.sub("", name)
 
 
 def source_of_file(data: bytes) -> Text:

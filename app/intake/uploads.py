@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from app.domain.errors import RefusedInput
 from app.domain.program import Data, Files
 from app.intake.archives import files_of_zip, path_inside
-from app.intake.files import Text, source_of_file, text_of_file
+from app.intake.files import Text, original_name, source_of_file, text_of_file
 from app.intake.limits import check_file_size
 
 DATA_SUFFIXES = (
@@ -47,8 +47,9 @@ def parts_of(uploads: Sequence[tuple[str, bytes]], beside: str = "") -> Parts:
     has_modules = sum(name.endswith(".py") for name, _, _ in named) > 1
     texts: list[Text] = []
     files: dict[str, str | Data] = {}
-    for name, data, was_packed in named:
-        others = [beside, *(text for other, text in told.items() if other != name)]
+    for given, data, was_packed in named:
+        others = [beside, *(text for other, text in told.items() if other != given)]
+        name = _name_in_use(given, others, [each for each, _, _ in named])
         try:
             if name.endswith(".py") and (has_modules or any(_imports(text, name) for text in others)):
                 source = source_of_file(data)
@@ -60,7 +61,7 @@ def parts_of(uploads: Sequence[tuple[str, bytes]], beside: str = "") -> Parts:
             elif data.strip() or not was_packed:
                 texts.append(text_of_file(data, name))
         except RefusedInput as refusal:
-            raise _about(name, refusal) from None
+            raise _about(given, refusal) from None
     notes = tuple(note for text in texts for note in text.notes)
     return Parts("\n\n".join(text.content for text in texts if text.content), tuple(files.items()), notes)
 
@@ -73,6 +74,15 @@ def _unpacked(name: str, data: bytes, beside: str) -> Iterator[tuple[str, bytes,
         yield from ((*file, True) for file in files_of_zip(data))
     except RefusedInput as refusal:
         raise _about(name, refusal) from None
+
+
+def _name_in_use(name: str, others: Sequence[str], all_names: Sequence[str]) -> str:
+    """`rows (1).csv` is the `rows.csv` that the script opens, unless there is such a file too."""
+    original = original_name(name)
+    if original == name or [original_name(each) for each in all_names].count(original) > 1:
+        return name
+    is_used = any(_opens(text, original) or (name.endswith(".py") and _imports(text, original)) for text in others)
+    return original if is_used or posixpath.basename(original) in CONFIGURATION else name
 
 
 def _about(name: str, refusal: RefusedInput) -> RefusedInput:

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -69,22 +70,43 @@ def submit(service: Service, submission: Submission, caller: Caller, idempotency
     return Accepted(report, token)
 
 
-def follow_up(service: Service, report_id: str, submission: Submission, caller: Caller) -> Report:
-    """Add to a report and triage it afresh. It stays trusted only while all of it comes from key holders."""
+def follow_up(
+    service: Service, report_id: str, submission: Submission, caller: Caller, *, once: bool = False
+) -> Report:
+    """Add to a report and triage it afresh. It stays trusted only while all of it comes from key holders.
+
+    With `once`, a message that is the same as the last one changes nothing.
+    """
     limits.allow_candidates(caller, submission)
     limits.allow_report(service, caller, runs=submission.run is not False)
     admitted = admit(submission, datetime.now(UTC).date())
     if admitted == Submission():
         raise RefusedInput("The message is empty. Send the script, traceback or versions that were missing.")
-    return _revise(service, report_id, admitted, caller, is_kept=True)
+    return _revise(
+        service,
+        report_id,
+        admitted,
+        caller,
+        is_kept=True,
+        is_repeat=lambda _, earlier: once and earlier[-1] == admitted,
+    )
 
 
 def rerun(
-    service: Service, report_id: str, caller: Caller, candidates: tuple[str, ...] = (), new_release: str | None = None
+    service: Service,
+    report_id: str,
+    caller: Caller,
+    candidates: tuple[str, ...] = (),
+    new_release: str | None = None,
+    revision: int | None = None,
 ) -> Report:
-    """Read, match and run a report afresh. A stranger's report gains no trust from who asks for this."""
+    """Read, match and run a report afresh, unless it is past `revision`. It gains no trust from who asks for this."""
     limits.allow_candidates(caller, asked := Submission(run=True, candidates=candidates))
-    return _revise(service, report_id, asked, caller, is_kept=False, new_release=new_release)
+
+    def has_moved_on(report: Report, _: Sequence[Submission]) -> bool:
+        return revision not in (None, report.revision)
+
+    return _revise(service, report_id, asked, caller, is_kept=False, is_repeat=has_moved_on, new_release=new_release)
 
 
 def _revise(
@@ -94,6 +116,7 @@ def _revise(
     caller: Caller,
     *,
     is_kept: bool,
+    is_repeat: Callable[[Report, Sequence[Submission]], bool],
     new_release: str | None = None,
 ) -> Report:
     addition = asked if is_kept else None
@@ -102,6 +125,8 @@ def _revise(
         with service.database.read() as session:
             before = require_report(session, report_id)
             submissions = [*reports.submissions(session, report_id), asked]
+        if is_repeat(before, submissions[:-1]):
+            return before
         if addition and len(submissions) > MAX_SUBMISSIONS:
             raise Conflict(f"A report takes up to {MAX_SUBMISSIONS} messages. Submit a new report.")
         now = datetime.now(UTC)

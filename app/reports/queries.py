@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from sqlalchemy.orm import Session
 
@@ -9,7 +10,7 @@ from app.distributions import canonical_name
 from app.domain.run import Run
 from app.errors import NoSuchReport, NotFound
 from app.service import Service
-from app.store import figures, reports
+from app.store import figures, jobs, reports
 from app.store.paging import Page
 from app.store.records import Progress, Report, ReportSummary
 
@@ -36,6 +37,12 @@ def progress_of(service: Service, report_ids: Collection[str]) -> dict[str, Prog
     """Cheap enough to poll. Reports that are gone are left out."""
     with service.database.read() as session:
         return reports.progress(session, report_ids)
+
+
+def place_in_line(service: Service, report_id: str) -> int | None:
+    """From 1, while the report waits for a worker."""
+    with service.database.read() as session:
+        return jobs.place_in_line(session, report_id, datetime.now(UTC))
 
 
 def get_run(service: Service, report_id: str, run_id: str) -> Run:

@@ -13,11 +13,14 @@ from sqlalchemy.orm import Session
 
 from app.domain.errors import RefusedInput, ServiceFault
 from app.settings import Settings
+from app.store import reports
 from app.store.models import Base
 
 # Beside `app`, both in a checkout and where the wheel is installed.
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 _MIGRATION_LOCK = int.from_bytes(b"reprobot")
+# Groups' counts are derived from their reports by today's code. Raise this with a migration when that code changes.
+_COUNTS_ARE_CURRENT_FROM = "0010"
 _SQLITE_BUSY_SECONDS = 30
 _CONNECT_SECONDS = 5
 _URL_FORMS = "Use postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
@@ -71,6 +74,7 @@ class Database:
         """Bring the schema up to date. Of several processes that start at once, one migrates and the rest wait."""
         from alembic import command
         from alembic.config import Config
+        from alembic.migration import MigrationContext
         from alembic.util import CommandError
 
         config = Config()
@@ -80,10 +84,13 @@ class Database:
             if not self._file:
                 session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = session.connection()
+            before = MigrationContext.configure(session.connection()).get_current_revision()
             try:
                 command.upgrade(config, "head")
             except CommandError as error:
                 raise ServiceFault(f"The database is from a newer reprobot ({error}). Upgrade this one.") from error
+            if before and before < _COUNTS_ARE_CURRENT_FROM:
+                reports.recount_all(session)
 
     def create_tables(self) -> None:
         """Give a new database the present schema without its history. It can never be migrated."""

@@ -119,6 +119,7 @@ def finish(session: Session, job: Job, now: datetime, error: str | None = None) 
         report.status = Status.DONE if error is None else Status.FAILED
         report.error, report.finished_at = error, now
         report.sequence += 1
+        reports.recount(session, report)
     session.delete(row)
 
 
@@ -136,6 +137,16 @@ def next_due(session: Session, now: datetime, queue: Queue = Queue.CPU) -> str |
     """The id of the job whose turn it is. Within a turn, that is the one that has waited longest."""
     lines = (_in_line(queue, now, watching=each).with_only_columns(JobRow.id) for each in (False, True))
     return next(filter(None, map(session.scalar, lines)), None)
+
+
+def place_in_line(session: Session, report_id: str, now: datetime) -> int | None:
+    """From 1, while the report's job waits for a worker."""
+    own = session.scalar(select(JobRow).filter_by(report_id=report_id, lease_until=None, new_release=None))
+    if own is None or own.due_at > now:
+        return None
+    waiting = _in_line(own.queue, now).order_by(None).limit(None)
+    ahead = waiting.where((JobRow.turn < own.turn) | ((JobRow.turn == own.turn) & (JobRow.due_at < own.due_at)))
+    return session.scalars(ahead.with_only_columns(func.count())).one() + 1
 
 
 def count(session: Session) -> int:

@@ -14,7 +14,7 @@ from app.store.models import CatalogStampRow, KnownIssueRow
 
 def save(session: Session, issue: KnownIssue, now: datetime, *, overwrite: bool) -> bool:
     """Return False if the id is taken and may not be overwritten. One statement, so that two writers do not race."""
-    _restamp(session)
+    lock(session)
     values = {"entry": issue.model_dump_json(), "stamp": secrets.token_hex(8), "saved_at": now}
     insert = insert_into(session, KnownIssueRow).values(id=issue.id, **values)
     insert = (
@@ -26,7 +26,7 @@ def save(session: Session, issue: KnownIssue, now: datetime, *, overwrite: bool)
 
 
 def remove(session: Session, issue_id: str) -> bool:
-    _restamp(session)
+    lock(session)
     statement = delete(KnownIssueRow).where(KnownIssueRow.id == issue_id).returning(KnownIssueRow.id)
     return session.scalar(statement) is not None
 
@@ -52,7 +52,8 @@ def entries(session: Session, ids: Collection[str]) -> dict[str, str]:
     return {row.id: row.entry for row in session.execute(query)}
 
 
-def _restamp(session: Session) -> None:
+def lock(session: Session) -> None:
+    """Renew the catalog's stamp, whose row keeps other writers waiting until the commit."""
     new = {"stamp": secrets.token_hex(8)}
     insert = insert_into(session, CatalogStampRow).values(id=1, **new)
     session.execute(insert.on_conflict_do_update(index_elements=["id"], set_=new))

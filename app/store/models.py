@@ -6,6 +6,7 @@ from enum import StrEnum
 from sqlalchemy import BigInteger, Double, Enum, ForeignKey, Index, MetaData, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from app.domain.action import ActionKind
 from app.domain.case import Case
 from app.domain.findings import Findings, Verdict
 from app.domain.reading import Kind
@@ -42,13 +43,14 @@ class GroupRow(Base):
 
     Reports with `fingerprint` land here, or in `merged_into`, which is never merged itself. A `curated` group was
     merged or split, and stays when it is empty so that the correction does. A row that leads elsewhere and is not
-    `curated` stands for another wording of that group's failure.
+    `curated` stands for another wording of that group's failure. `handled_action` is what the group suggested when a
+    maintainer marked it as handled.
     """
 
     __tablename__ = "groups"
     __table_args__ = tuple(
         Index(None, *only, rank, "id")
-        for only in ((), ("package",), ("verdict",))
+        for only in ((), ("action",), ("verdict",))
         for rank in ("last_seen_at", "report_count")
     )
 
@@ -61,12 +63,16 @@ class GroupRow(Base):
     last_seen_at: Mapped[datetime]
     package: Mapped[str | None]
     verdict: Mapped[Verdict | None] = mapped_column(_words(Verdict))
+    action: Mapped[ActionKind | None] = mapped_column(_words(ActionKind))
+    handled_at: Mapped[datetime | None]
+    handled_action: Mapped[ActionKind | None] = mapped_column(_words(ActionKind))
 
 
 class TallyRow(Base):
     """How many of a group's reports have this mark."""
 
     __tablename__ = "tallies"
+    __table_args__ = (Index(None, "facet", "value"),)
 
     group_id: Mapped[str] = mapped_column(ForeignKey("groups.id", ondelete="CASCADE"), primary_key=True)
     facet: Mapped[str] = mapped_column(primary_key=True)

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from app.catalog import KnownIssue
+from app.domain.action import ActionKind
 from app.domain.advice import Advice
 from app.domain.case import Case
 from app.domain.failure import Failure
@@ -185,12 +186,32 @@ class DayCount:
 
 
 @dataclass(frozen=True)
-class Group:
-    """Reports of one failure. `fingerprint`, `headline` and `package` are those of the newest.
+class PossibleDuplicate:
+    """Another group whose outcome changes at the same `commit` of a package, or else between the same two releases."""
 
-    `verdict` is the most telling among the reports', in the order of `Verdict`. `verdicts`, `fingerprints` and
-    `versions` count reports, the commonest first; versions are as reporters stated them. `trend` has each of the
-    last 30 days (UTC), the oldest first.
+    group: str
+    package: str
+    commit: str | None = None
+    good: str | None = None
+    bad: str | None = None
+
+
+@dataclass(frozen=True)
+class Handling:
+    """When a maintainer marked a group as handled, and what has happened to it since."""
+
+    at: datetime
+    new_reports: int
+    new_action: bool
+
+
+@dataclass(frozen=True)
+class Group:
+    """Reports of one failure. `fingerprint` and `headline` are those of the newest, and `package` is from them all.
+
+    `verdict` and `action` are the most telling among the reports', in the order of their enums. `verdicts`,
+    `fingerprints` and `versions` count reports, the commonest first; versions are as reporters stated them. `trend`
+    has each of the last 30 days (UTC), the oldest first.
     """
 
     id: str
@@ -205,6 +226,13 @@ class Group:
     fingerprints: Mapping[str, int]
     versions: tuple[VersionCount, ...]
     trend: tuple[DayCount, ...]
+    action: ActionKind | None = None
+    handled: Handling | None = None
+    possible_duplicates: tuple[PossibleDuplicate, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.handled is None or bool(self.handled.new_reports or self.handled.new_action)
 
 
 @dataclass(frozen=True)

@@ -96,12 +96,19 @@ def recount(session: Session, row: ReportRow, *, regroup: bool = False) -> None:
     """Bring what lists and groups know of a locked report up to date with its findings."""
     findings = row.findings
     # A traceback with no library's frame names no package, and then the runs do.
-    changed = [each.package for each in findings.boundaries] + [findings.symptom and findings.symptom.package]
-    if row.package in (None, "python") and (named := next(filter(None, changed), None)):
+    if row.package in (None, "python") and (named := next(iter(findings.suspects), None)):
         row.package = named[:_SUMMARY_LENGTH]
     if regroup or tallies.marks_of(row) != row.marks:
         session.add(row)
         membership.place(session, row)
+
+
+def recount_all(session: Session) -> None:
+    """Count every report afresh. Nothing else may write meanwhile."""
+    for report_id in session.scalars(select(ReportRow.id)).all():
+        recount(session, session.get_one(ReportRow, report_id))
+        session.flush()
+        session.expunge_all()
 
 
 def get(session: Session, report_id: str) -> Report | None:

@@ -8,11 +8,13 @@ from typing import Any
 
 import tomli_w
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from app.api.problems import describe_invalid
 from app.catalog import KnownIssue
 from app.catalog.known_issue import DeclaredFix
 from app.domain.errors import RefusedInput
+from app.web.mistakes import label_of
 
 NO_PACKAGES = "(none)"
 """Stands for a fixed side with no requirements, as an empty field keeps those of the failing side."""
@@ -21,6 +23,18 @@ _TEXTS = ("id", "title", "package", "cause", "affected", "raised_in", "unproven"
 _LISTS = ("types", "frames", "refines", "links")
 _PASTES = ("examples", "look_alikes")
 _MAX_ROWS = 100
+# How to write a value that pydantic checks against a regular expression, by its field's name.
+_FORMS = {
+    ("id", "package", "refines"): "Use only lower-case letters, digits and hyphens, as in `pandas-append-removed`",
+    ("python", "fixed_python"): "Write a minor version, such as 3.11",
+    ("links",): "Write an address that starts with `https://` and has no spaces or brackets",
+    ("frames", "raised_in"): "Write a path and perhaps a function, as in `pandas/core/frame.py:append`",
+}
+_WHOLE_ENTRY = {
+    "give either a proof": "Fill in either the proof or why there is none, but not both",
+    "`needs_frames` needs": "If the message alone is not enough, name a frame that it passes through or is raised in",
+    "give fixed_script": "Say what differs on the passing side: its script, its packages or its Python",
+}
 
 
 def fields_of(issue: KnownIssue) -> dict[str, str]:
@@ -29,7 +43,8 @@ def fields_of(issue: KnownIssue) -> dict[str, str]:
         fields |= {f"{name}.{number}": paste for number, paste in enumerate(getattr(issue, name))}
     for number, fix in enumerate(issue.fixes):
         fields |= {
-            f"fixes.{number}.{name}": _text(getattr(fix, name)) for name in ("summary", "requirements", "python")
+            f"fixes.{number}.{name}": _text(getattr(fix, name))
+            for name in ("summary", "requirements", "python", "recipes")
         }
         fields[f"fixes.{number}.rewrites"] = _rewrites_text(fix)
     if issue.proof:
@@ -52,6 +67,12 @@ def tidied(form: Mapping[str, object]) -> dict[str, str]:
             name = f"{row[1]}.{numbers.setdefault(row[2], len(numbers))}{row[3]}"
         fields[name] = value
     return fields
+
+
+def differences(saved: KnownIssue, typed: Mapping[str, str]) -> dict[str, str]:
+    """What the saved entry has in each field where something else is typed."""
+    theirs, ours = fields_of(saved), fields_of(issue_of(typed))
+    return {name: theirs.get(name, "") for name in {**theirs, **ours} if theirs.get(name) != ours.get(name)}
 
 
 def row_count(fields: Mapping[str, str], name: str) -> int:
@@ -83,9 +104,16 @@ def _described(error: ValidationError) -> str:
     """Empty fields are named together. Pydantic also calls a list too short when its only row is not valid."""
     faults = [fault for fault in error.errors() if not (fault["type"] == "too_short" and fault["input"])]
     empty = [fault for fault in faults if fault["type"] in ("missing", "too_short")]
-    names = ", ".join(".".join(map(str, fault["loc"])) for fault in empty)
-    wrong = describe_invalid(fault for fault in faults if fault not in empty)
+    names = "; ".join(label_of(".".join(map(str, fault["loc"]))) for fault in empty)
+    wrong = " ".join(_sentence(fault) for fault in faults[:10] if fault not in empty)
     return f"{wrong} Fill in {names}.".strip() if empty else wrong
+
+
+def _sentence(fault: ErrorDetails) -> str:
+    ways_out = [words for start, words in _WHOLE_ENTRY.items() if start in fault["msg"]]
+    if fault["type"] == "string_pattern_mismatch":
+        ways_out += [words for names, words in _FORMS.items() if set(names) & set(fault["loc"])]
+    return describe_invalid([{**fault, "msg": next(iter(ways_out), fault["msg"])}]).removeprefix("body: ")
 
 
 def _table(fields: Mapping[str, str], prefix: str) -> dict[str, object]:
@@ -93,7 +121,7 @@ def _table(fields: Mapping[str, str], prefix: str) -> dict[str, object]:
 
 
 def _value(name: str, text: str) -> object:
-    if name.endswith("requirements"):
+    if name.endswith(("requirements", "recipes")):
         return [line for line in _lines(text) if line != NO_PACKAGES]
     if name.endswith("rewrites"):
         try:

@@ -11,6 +11,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from app.access.callers import digest
 from app.api import bodies, guards
 from app.domain.errors import RefusedInput
 from app.intake.limits import MAX_FILE_BYTES, file_too_large
@@ -18,6 +19,7 @@ from app.store.records import Submission
 from app.web.visitors import PROOF_FIELD
 
 MAX_FILES = 10
+_NONCE_FIELD = "nonce"
 _READ_BYTES = 500_000_000
 _AXIS = re.compile(r"\s*([^\s:=]+)[\s:=]*(.*)")
 
@@ -39,6 +41,11 @@ class Paste:
     def file_names(self) -> list[str]:
         return [each.filename for _, each in self.form.multi_items() if isinstance(each, UploadFile) and each.filename]
 
+    def idempotency_key(self, submission: Submission) -> str | None:
+        """The same for both requests of a double click. Only this browser knows the form's nonce."""
+        nonce = self.form.get(_NONCE_FIELD)
+        return digest(repr((nonce, submission))) if isinstance(nonce, str) and nonce else None
+
     def submission(self) -> Submission:
         if self.cut:
             raise file_too_large()
@@ -47,7 +54,7 @@ class Paste:
         fields = [
             (name, _matrix_as_json(value) if name == "matrix" and isinstance(value, str) else value)
             for name, value in self.form.multi_items()
-            if name != PROOF_FIELD
+            if name not in (PROOF_FIELD, _NONCE_FIELD)
         ]
         return bodies.from_form(FormData(fields))
 

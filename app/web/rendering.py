@@ -1,20 +1,23 @@
 """Templates, and the policy under which a browser shows them."""
 
+import secrets
 import shlex
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.api import problems
+from app.api.schemas.listings import Problem
 from app.catalog.patterns import fill
 from app.replies import actions, commits, evidence, outcomes, outputs, timings, wording
 from app.replies.quoting import one_line, printable, split_spans
 from app.store.text import storable
-from app.web import grids, listings
+from app.web import grids, listings, mistakes
 from app.web.addresses import path_of, root_of
 
 POLICY = (
@@ -26,7 +29,7 @@ _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 def render(request: Request, template: str, error: Exception | None = None, /, **values: object) -> HTMLResponse:
     """An `error` sets the status, and reaches the template as `problem`."""
-    problem = problems.problem_of(request, error) if error else None
+    problem = _problem_of(request, error) if error else None
     page = _templates.get_template(template).render(
         root=root_of(request),
         path=path_of(request),
@@ -37,6 +40,12 @@ def render(request: Request, template: str, error: Exception | None = None, /, *
     )
     headers = {"Content-Security-Policy": POLICY, **(problems.headers_of(error, problem) if error and problem else {})}
     return HTMLResponse(storable(page), problem.status if problem else 200, headers)
+
+
+def _problem_of(request: Request, error: Exception) -> Problem:
+    problem = problems.problem_of(request, error)
+    detail = mistakes.described(error) if isinstance(error, RequestValidationError) else problem.detail
+    return Problem(title=mistakes.title_of(problem.status), status=problem.status, detail=mistakes.with_labels(detail))
 
 
 def _prose(text: str) -> Markup:
@@ -73,6 +82,9 @@ _templates.globals.update(
     timings=timings,
     grids=grids,
     listings=listings,
+    mistakes=mistakes,
+    now=lambda: datetime.now(UTC),
+    nonce=lambda: secrets.token_hex(16),
 )
 _templates.filters.update(
     prose=_prose,

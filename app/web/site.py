@@ -12,13 +12,13 @@ from app.service import Service
 from app.web import visitors
 from app.web.addresses import path_of, see_other
 from app.web.rendering import render
-from app.web.routes import drafts, entries, inbox, known_issues, operations, reports, signing_in, submitting
+from app.web.routes import drafts, entries, groups, inbox, known_issues, operations, reports, signing_in, submitting
 
 
 def create_site(service: Service) -> FastAPI:
     site = create_api(service)
     on_every_page = [Depends(visitors.refuse_other_sites), Depends(visitors.signed_in)]
-    for pages in (submitting, reports, known_issues, signing_in, inbox, drafts, entries, operations):
+    for pages in (submitting, reports, known_issues, signing_in, inbox, groups, drafts, entries, operations):
         site.include_router(pages.router, include_in_schema=False, dependencies=on_every_page)
     site.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in problems.HANDLED:

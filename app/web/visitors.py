@@ -98,7 +98,7 @@ def _maintainer(maintainer: MaybeMaintainer) -> Visitor:
     return maintainer
 
 
-def _owner(request: Request, report_id: str, service: TheService, maintainer: MaybeMaintainer) -> Visitor | None:
+def owner_at(request: Request, report_id: str, service: TheService, maintainer: MaybeMaintainer) -> Visitor | None:
     if maintainer is None and (token := request.cookies.get(_TOKEN_COOKIE)):
         with suppress(NotAuthenticated):
             return _visitor(callers.report_owner(service.database, report_id, token, client_address(request)), token)
@@ -106,7 +106,7 @@ def _owner(request: Request, report_id: str, service: TheService, maintainer: Ma
 
 
 Maintainer = Annotated[Visitor, Depends(_maintainer)]
-MaybeOwner = Annotated[Visitor | None, Depends(_owner)]
+MaybeOwner = Annotated[Visitor | None, Depends(owner_at)]
 
 
 def owner_of(visitor: Visitor | None, form: FormData) -> callers.Caller:
@@ -115,12 +115,19 @@ def owner_of(visitor: Visitor | None, form: FormData) -> callers.Caller:
     return visitor.check(form)
 
 
-async def _acting_maintainer(request: Request, maintainer: Maintainer) -> callers.Caller:
-    return maintainer.check(await request.form())
+async def _form(request: Request) -> FormData:
+    return await request.form()
 
 
-async def _acting_owner(request: Request, owner: MaybeOwner) -> callers.Caller:
-    return owner_of(owner, await request.form())
+Sent = Annotated[FormData, Depends(_form)]
+
+
+async def _acting_maintainer(maintainer: Maintainer, form: Sent) -> callers.Caller:
+    return maintainer.check(form)
+
+
+async def _acting_owner(owner: MaybeOwner, form: Sent) -> callers.Caller:
+    return owner_of(owner, form)
 
 
 ActingMaintainer = Annotated[callers.Caller, Depends(_acting_maintainer)]

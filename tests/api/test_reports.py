@@ -74,9 +74,9 @@ def test_events_follow_each_change_until_the_report_is_deleted(service, report):
         return seen + [event async for event in stream]
 
     *changes, last = anyio.run(follow)
-    reports = [json.loads(event.partition("data: ")[2]) for event in changes]
+    reports = [json.loads(event.raw_data) for event in changes]
     assert [(each["status"], len(each["reproduction"]["runs"])) for each in reports] == [("queued", 0), ("running", 1)]
-    assert last.startswith("event: deleted\n")
+    assert (last.event, last.data) == ("deleted", {})
 
 
 def test_event_stream_ends_with_the_report_and_tells_a_browser_to_stay_away(client, service, report):

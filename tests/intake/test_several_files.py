@@ -35,6 +35,7 @@ def link():
     [
         list(PROJECT.items()),
         list(reversed(PROJECT.items())),
+        list(zip(("main (2).py", "shapes - Copy.py", "sides (1).csv"), PROJECT.values(), strict=True)),
         zipped(PROJECT),
         zipped({f"project/{name}": data for name, data in PROJECT.items()} | {"__MACOSX/._main.py": b"\0\5"}),
     ],

@@ -93,6 +93,8 @@ def test_every_row_outlasts_the_migrations_and_loads(restored):
             # The columns' own types read each document.
             loaded = {name: len(session.execute(select(table)).all()) for name, table in Base.metadata.tables.items()}
     assert [name for name, rows in before.items() if not rows] == []
+    # Groups are counted afresh, by more facets.
+    assert loaded.pop("tallies") >= before.pop("tallies")
     assert list(differences(before, loaded)) == []
 
 

@@ -2,12 +2,14 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from itertools import product
 
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import event
 
-from app.domain.findings import Verdict
+from app.domain.action import ActionKind
+from app.domain.findings import Blame, Boundary, Change, Verdict
 from app.settings import Settings
 from app.store import drafts, reports, votes
 from app.store.database import MIGRATIONS, Database
@@ -128,6 +130,24 @@ def test_reports_from_before_the_counts_are_counted_by_the_migration(database):
     assert [group.report_count for group in listed(database).items] == [2]
 
 
+def test_stored_group_gains_the_package_and_action_that_its_runs_found(database):
+    add(database, "old", "a")
+    broke = Boundary("httpx", "0.27.2", "0.28.0", Change.BROKE, exact=True)
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS))
+    with database.write() as session:
+        row = reports.lock(session, "old")
+        row.findings, row.verdict = Findings(Verdict.REPRODUCED, boundaries=(broke,)), Verdict.REPRODUCED
+        row.status, row.package = Status.DONE, None
+        session.flush()
+        config.attributes["connection"] = session.connection()
+        command.downgrade(config, "0009")
+    database.migrate()
+    with database.read() as session:
+        [group] = groups.page(session, GroupFilter("httpx"), GroupOrder.RECENT, None, 5, NOW.date()).items
+    assert (group.package, group.action) == ("httpx", ActionKind.REGRESSION)
+
+
 def test_no_list_or_write_scans_a_table_or_sorts_the_reports(tmp_path):
     with closing(Database(Settings(data_dir=tmp_path, database_url=None))) as database:
         database.migrate()
@@ -149,6 +169,9 @@ def test_no_list_or_write_scans_a_table_or_sorts_the_reports(tmp_path):
                 reports.page(session, reports.ReportFilter(**only), None, 5)
                 for order in GroupOrder:
                     groups.page(session, GroupFilter(**only), order, None, 5, NOW.date())
+            others = {"action": ActionKind.ASK}, {"blame": Blame.SCRIPT, "state": groups.GroupState.OPEN}
+            for only, order in product(others, GroupOrder):
+                groups.page(session, GroupFilter(**only), order, None, 5, NOW.date())
             for only in ({"group": b}, {"group": b, **reproduced}, {"status": Status.FAILED}):
                 reports.page(session, reports.ReportFilter(**only), None, 5)
             drafts.page(session, None, 5)

@@ -11,7 +11,7 @@ from app.web.site import create_site
 from tests.reports.samples import idle_service
 from tests.web.clients import client_of
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="session")

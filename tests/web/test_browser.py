@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from app.access import callers
@@ -13,27 +12,8 @@ from reprobot.wiring import open_service
 from tests.package_index import GADGET_POST
 from tests.reports.samples import FINDINGS, KNOWN_ISSUE, POST, RUNS, SCRIPT, TRACEBACK, finish_job, take_job
 from tests.web.clients import paste, served
+from tests.web.tabs import DROP, follow, press, serious_faults, sign_in
 from workers.tasks.runner import JobRunner
-
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.querySelector("#text").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-}"""
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(tab, name):
-    tab.get_by_role("link", name=name).first.click()
-
-
-def sign_in(tab, key):
-    tab.get_by_label("API key").fill(key)
-    tab.keyboard.press("Enter")
-    expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 def test_paste_becomes_a_verified_fix_and_its_draft_an_entry_that_matches(settings, open_tab):
@@ -137,13 +117,3 @@ def test_pages_are_accessible_in_light_and_dark_and_fit_a_phone(site, service, r
                 assert tab.goto(path).ok
                 faults += serious_faults(tab)
     assert faults == []
-
-
-def serious_faults(tab):
-    violations = Axe().run(tab).response["violations"]
-    faults = [
-        (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
-    ]
-    if tab.evaluate("document.documentElement.scrollWidth > innerWidth"):
-        faults.append(("wider than the screen", ""))
-    return [(tab.url, *fault) for fault in faults]

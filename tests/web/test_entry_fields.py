@@ -33,5 +33,5 @@ def test_bad_rewrites_are_refused_by_their_fields_name(rewrites):
 
 
 def test_empty_fields_are_named_together():
-    with pytest.raises(RefusedInput, match=r"^id: String should .* Fill in package, cause, examples, fixes\.$"):
+    with pytest.raises(RefusedInput, match=r"^id: Use only lower-case .* Fill in Package; Cause; Example; Fix\.$"):
         issue_of({"id": "Not a slug", "title": "A title"})

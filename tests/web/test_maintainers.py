@@ -10,6 +10,7 @@ from app.jobs.gpu_workers import announcing
 from app.store.forums import held_replies
 from app.web.routes import drafts as draft_routes
 from app.web.routes import entries, inbox, operations
+from app.web.routes import groups as group_routes
 from app.web.site import create_site
 from reprobot.wiring import open_service
 from tests.reports.samples import POST, QUESTION, finish_job, take_job
@@ -33,7 +34,9 @@ def headlines(page):
 
 
 def test_every_maintainers_route_needs_a_sign_in_and_every_action_its_own_form(stranger, maintainer):
-    routes = [route for pages in (draft_routes, entries, inbox, operations) for route in pages.router.routes]
+    routes = [
+        route for pages in (draft_routes, entries, group_routes, inbox, operations) for route in pages.router.routes
+    ]
     assert len(routes) > 15
     for route in routes:
         [method], address = route.methods, re.sub(r"\{\w+\}", "x", route.path)
@@ -87,7 +90,7 @@ def test_entry_is_written_changed_and_deleted_and_a_refusal_keeps_it(maintainer)
     page = maintainer.get("/new-entry")
     refused = act(maintainer, page, "", **ENTRY, **{"look_alikes.3": SPOOL}, save="publish")
     assert (refused.status_code, typed(refused, "look_alikes.0")) == (422, SPOOL)
-    assert "look_alikes.0: The entry matches it" in words(refused)
+    assert "Look-alike 1: The entry matches it" in words(refused)
 
     entry = act(maintainer, page, "", **ENTRY, save="publish")
     assert ("A spool was wound" in words(entry), "<i>" in entry.text) == (True, False)
@@ -144,4 +147,8 @@ def test_held_reply_is_shown_as_text_and_decided_once(reporter, maintainer, serv
     assert "Nothing is waiting" in words(act(maintainer, page, f"/r1/{action}"))
     with service.database.read() as session:
         assert held_replies.of_report(session, report_id).approved is approved
-    assert (act(maintainer, page, "/r1/approve").status_code, review.list_held(service)) == (404, [])
+    other = "discard" if approved else "approve"
+    assert ("no longer waiting" in words(act(maintainer, page, f"/r1/{other}")), review.list_held(service)) == (
+        True,
+        [],
+    )

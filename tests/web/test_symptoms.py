@@ -5,7 +5,7 @@ from app.store.figures import MAX_BYTES_PER_REPORT
 from tests.replies.symptoms import ALL, CHANGED, SLOW, TESTS, WRONG, changed
 from tests.reports.symptoms import DARK, DRAWN, LIGHT, investigated
 from tests.web.clients import served, words
-from tests.web.test_browser import serious_faults
+from tests.web.tabs import serious_faults
 
 
 def page_of(client, service, answer, below=""):

@@ -11,6 +11,7 @@ from app.api.problems import documented
 from app.api.schemas.parts import Schema
 from app.bots import hooks, review
 from app.service import Service
+from app.store.forums.held_replies import ReplyState
 
 hook_router = APIRouter(prefix="/hooks", tags=["bots"], responses=documented(401, 404, 422))
 router = APIRouter(prefix="/replies", tags=["bots"])
@@ -26,9 +27,11 @@ class HeldReply(Schema):
     forum: str
     thread_title: str
     thread_url: str
-    body: str = Field(description="Markdown, as it would be posted")
+    body: str = Field(description="Markdown, as it would be posted. Empty once the bot is done with it")
     is_edit: bool = Field(description="Whether it would replace a reply that is there")
     created_at: datetime
+    state: ReplyState
+    reason: str = Field(description="Why it is in that state, or an empty string")
 
 
 @hook_router.post("/discourse")
@@ -44,9 +47,9 @@ async def github_hook(request: Request, service: TheService) -> Acknowledgement:
 
 
 @router.get("", responses=documented(401))
-def list_held_replies(service: TheService, _: KeyHolder) -> list[HeldReply]:
-    """The 200 that have waited longest for a maintainer."""
-    return [HeldReply.of(reply) for reply in review.list_held(service)]
+def list_held_replies(service: TheService, _: KeyHolder, decided: bool = False) -> list[HeldReply]:
+    """The 200 that have waited longest for a maintainer. With `decided`, the last 50 that no longer do."""
+    return [HeldReply.of(reply) for reply in (review.list_decided if decided else review.list_held)(service)]
 
 
 @router.post("/{reply_id}/approve", status_code=202, responses=documented(401, 404))

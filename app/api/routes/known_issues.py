@@ -17,13 +17,15 @@ router = APIRouter(tags=["known issues"])
 @router.get("/known-issues", responses=documented(422))
 def search_known_issues(
     service: TheService,
-    q: Annotated[str, Query(max_length=500, description="Words that must all appear")] = "",
+    q: Annotated[
+        str, Query(max_length=known_issues.MAX_QUERY_LENGTH, description="An error, or words that must all appear")
+    ] = "",
     package: str | None = None,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> KnownIssueList:
-    """A search by words. To have an error recognised, use `/match`."""
-    found = known_issues.search(service.matcher.known_issues, q, package)
+    """The entries that recognise the text as an error, then those that hold all its words."""
+    found = known_issues.look_up(service.matcher, q, package)
     return KnownIssueList(items=found[offset : offset + limit], total=len(found))
 
 

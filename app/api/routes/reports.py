@@ -1,10 +1,12 @@
 """Routes for reporters."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import PlainTextResponse, StreamingResponse
+from fastapi.responses import PlainTextResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.access import limits
 from app.api import bodies
@@ -13,6 +15,7 @@ from app.api.problems import documented
 from app.api.schemas import listings, parts
 from app.api.schemas.report import AcceptedReport, FirstAnswer, Report, first_answer_json, report_json, run_json
 from app.api.schemas.requests import NewFeedback
+from app.api.watching import NothingNew
 from app.reports import feedback, lifecycle, queries
 from app.triage import recognition
 
@@ -25,8 +28,7 @@ IdempotencyKey = Annotated[
     Header(min_length=1, max_length=255, description="Repeating a request with the same key gives the same report"),
 ]
 _OPEN_TO_ALL = {**bodies.OPENAPI, "security": [{}]}
-_EVENT_STREAM: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}},
+_NOTHING_NEW: dict[int | str, dict[str, Any]] = {
     204: {"description": "The report has ended, and `Last-Event-ID` is that of its last event"},
 }
 _PNG: dict[int | str, dict[str, Any]] = {
@@ -65,21 +67,23 @@ async def get_report(
     return await run_in_threadpool(lambda: report_json(queries.get_report(service, report_id), page_url(report_id)))
 
 
-@router.get("/reports/{report_id}/events", response_class=Response, responses=_EVENT_STREAM | documented(404))
-def follow_report(
-    report_id: str,
-    service: TheService,
-    watcher: TheWatcher,
-    page_url: PageUrl,
-    last_event_id: Annotated[str | None, Header()] = None,
-) -> Response:
-    """Server-sent events: `report`, with the whole report, now and after each change until it ends; or `deleted`."""
+def _has_news(report_id: str, service: TheService, last_event_id: Annotated[str | None, Header()] = None) -> None:
+    """A stream's status is sent before its route runs, so any other than 200 is decided here."""
     progress = queries.get_progress(service, report_id)
     if progress.status.ended and last_event_id == str(progress.sequence):
-        # Only this status stops a browser from connecting again.
-        return Response(status_code=204)
-    stream = watcher.events(report_id, page_url(report_id))
-    return StreamingResponse(stream, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+        raise NothingNew
+
+
+@router.get(
+    "/reports/{report_id}/events",
+    response_class=EventSourceResponse,
+    responses=_NOTHING_NEW | documented(404),
+    dependencies=[Depends(_has_news)],
+)
+async def follow_report(report_id: str, watcher: TheWatcher, page_url: PageUrl) -> AsyncIterator[ServerSentEvent]:
+    """Server-sent events: `report`, with the whole report, now and after each change until it ends; or `deleted`."""
+    async for event in watcher.events(report_id, page_url(report_id)):
+        yield event
 
 
 @router.get("/reports/{report_id}/runs/{run_id}", responses=documented(404))

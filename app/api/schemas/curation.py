@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.api.schemas.listings import Page, ReportSummary
 from app.api.schemas.parts import Boundary, Schema
 from app.catalog import KnownIssue
+from app.domain.action import ActionKind
 from app.domain.findings import Verdict
 
 
@@ -22,11 +23,27 @@ class DayCount(Schema):
     reports: int
 
 
+class Handling(Schema):
+    at: datetime
+    new_reports: int
+    new_action: bool = Field(description="Whether the group has come to suggest another action since")
+
+
+class PossibleDuplicate(Schema):
+    """Another group whose outcome changes at the same `commit`, or else between the same two releases."""
+
+    group: str
+    package: str
+    commit: str | None
+    good: str | None
+    bad: str | None
+
+
 class Group(Schema):
     id: str
-    fingerprint: str = Field(description="That of the newest report, as are `headline` and `package`")
+    fingerprint: str = Field(description="That of the newest report, as is `headline`")
     headline: str | None
-    package: str | None
+    package: str | None = Field(description="The one whose releases change the outcome, or else the commonest")
     verdict: Verdict | None = Field(description="The most telling among its reports': `reproduced` if any was")
     report_count: int
     first_seen_at: datetime
@@ -35,6 +52,9 @@ class Group(Schema):
     fingerprints: dict[str, int] = Field(description="Reports by fingerprint; several after a merge")
     versions: list[VersionCount] = Field(description="As reporters stated them, the commonest first")
     trend: list[DayCount] = Field(description="Each of the last 30 days (UTC), the oldest first")
+    action: ActionKind | None = Field(description="The most telling among its reports'")
+    handled: Handling | None = Field(description="Null unless a maintainer has marked it as handled")
+    possible_duplicates: list[PossibleDuplicate]
 
 
 class GroupPage(Page):
@@ -43,8 +63,8 @@ class GroupPage(Page):
 
 class GroupDetail(Group):
     examples: list[ReportSummary] = Field(description="The newest reports")
-    known_issues: list[str] = Field(description="What the newest report matched")
-    boundaries: list[Boundary] = Field(description="What runs found for the newest report that was reproduced")
+    known_issues: list[str] = Field(description="What its newest reports match today")
+    boundaries: list[Boundary] = Field(description="What the runs of all its reports found")
     draft: str | None
 
 

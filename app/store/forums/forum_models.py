@@ -74,7 +74,7 @@ class ForumThreadRow(Base):
 
 
 class HeldReplyRow(Base):
-    """Each text has an id of its own, so an approval holds only for the text that was shown. None is undecided."""
+    """Each text has an id of its own, so an approval holds only for the text that was shown. See `HeldReply`."""
 
     __tablename__ = "held_replies"
 
@@ -88,6 +88,10 @@ class HeldReplyRow(Base):
     is_edit: Mapped[bool]
     approved: Mapped[bool | None]
     created_at: Mapped[datetime]
+    gist: Mapped[str] = mapped_column(server_default="")
+    reason: Mapped[str] = mapped_column(server_default="")
+    posted: Mapped[bool | None]
+    decided_at: Mapped[datetime | None]
 
 
 class ForumMarkRow(Base):

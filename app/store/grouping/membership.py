@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from app.domain.action import ActionKind
 from app.domain.findings import Verdict
 from app.store import drafts
 from app.store.dialects import insert_into, lock_table
@@ -167,13 +168,17 @@ def _refresh(session: Session, group_id: str) -> None:
     total = tallies.of_facet(session, [group_id], Facet.SIGNATURE)[group_id].total()
     row = update(GroupRow).filter_by(id=group_id)
     if not total:
-        session.execute(row.values(report_count=0, package=None, verdict=None))
+        session.execute(row.values(report_count=0, package=None, verdict=None, action=None))
         if session.scalar(select(GroupRow.id).filter_by(id=group_id, curated=False)):
             session.execute(delete(GroupRow).filter_by(merged_into=group_id))
             session.execute(delete(GroupRow).filter_by(id=group_id))
             drafts.outlive(session, group_id)
         return
-    verdicts = tallies.of_facet(session, [group_id], Facet.VERDICT)[group_id]
+    verdicts, actions, packages = (
+        tallies.of_facet(session, [group_id], facet)[group_id] for facet in (Facet.VERDICT, Facet.ACTION, Facet.PACKAGE)
+    )
+    # The package whose releases change the outcome says more than the one in which the error surfaces.
+    culprits = {each.split()[0] for each in tallies.of_facet(session, [group_id], Facet.BOUNDARY)[group_id]}
 
     def of_one(column: ColumnElement[object], order: Sequence[ColumnElement[object]]) -> ColumnElement[object]:
         return select(column).where(ReportRow.group_id == group_id).order_by(*order).limit(1).scalar_subquery()
@@ -185,7 +190,10 @@ def _refresh(session: Session, group_id: str) -> None:
             report_count=total,
             first_seen_at=of_one(table.created_at, [table.created_at]),
             last_seen_at=of_one(table.created_at, newest_first),
-            package=of_one(table.package, newest_first),
+            package=min(
+                packages, key=lambda name: (name == "python", name not in culprits, -packages[name], name), default=None
+            ),
+            action=next((action for action in ActionKind if action.value in actions), None),
             verdict=next((verdict for verdict in Verdict if verdict.value in verdicts), None),
         )
     )

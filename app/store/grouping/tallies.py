@@ -1,16 +1,19 @@
 """Running counts over a group's reports, so that reading a group costs the same however large it is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from enum import StrEnum
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from app.domain.action import action_kind
+from app.domain.findings import Boundary, Findings, OutputChange, Verdict
+from app.intake.reported import symptom_of
 from app.store.dialects import insert_into
 from app.store.models import ReportRow, TallyRow
-from app.store.records import Mark
+from app.store.records import Mark, Status
 
 # A short list names what the reporter suspects. A long one is all that they have installed.
 _FEW_PACKAGES = 8
@@ -18,8 +21,14 @@ _MAX_VALUE_LENGTH = 120
 
 
 class Facet(StrEnum):
+    ACTION = "action"
+    BLAME = "blame"
+    BOUNDARY = "boundary"
+    COMMIT = "commit"
     DAY = "day"
+    PACKAGE = "package"
     SIGNATURE = "signature"
+    SYMPTOM = "symptom"
     VERDICT = "verdict"
     VERSION = "version"
 
@@ -40,8 +49,24 @@ def marks_of(report: ReportRow) -> tuple[Mark, ...]:
         versions["python"] = ".".join(stated.python.split(".")[:2])
     marks = [(Facet.DAY, report.created_at.date().isoformat()), (Facet.SIGNATURE, report.fingerprint)]
     marks += [(Facet.VERSION, f"{name} {version}") for name, version in versions.items()]
-    marks += [(Facet.VERDICT, report.verdict.value)] if report.verdict else []
-    return tuple((facet.value, value) for facet, value in marks if len(value) <= _MAX_VALUE_LENGTH)
+    findings, symptom = report.findings, symptom_of(report.case.reading, report.findings)
+    action = action_kind(findings, report.recognition.advice) if report.status is Status.DONE else None
+    kinds = {Facet.VERDICT: report.verdict, Facet.BLAME: findings.blame, Facet.ACTION: action}
+    marks += [(facet, kind.value) for facet, kind in kinds.items() if kind]
+    marks += [(Facet.SYMPTOM, symptom.kind.value)] if symptom else []
+    marks += [(Facet.PACKAGE, name) for name in (report.package, *findings.suspects) if name]
+    marks += causes_in(findings)
+    return tuple(dict.fromkeys((facet.value, value) for facet, value in marks if len(value) <= _MAX_VALUE_LENGTH))
+
+
+def causes_in(findings: Findings) -> Iterator[tuple[Facet, str]]:
+    """A boundary is `package change good bad exact`, or `… wide`, and a commit `package sha`."""
+    if findings.verdict is not Verdict.REPRODUCED:
+        return
+    for each in findings.boundaries:
+        yield Facet.BOUNDARY, f"{each.package} {each.change} {each.good} {each.bad} {'exact' if each.exact else 'wide'}"
+    narrowed: tuple[Boundary | OutputChange, ...] = (*findings.boundaries, *findings.changes)
+    yield from ((Facet.COMMIT, f"{each.package} {each.commit.sha}") for each in narrowed if each.commit)
 
 
 def count(session: Session, group_id: str, added: Iterable[Mark] = (), removed: Iterable[Mark] = ()) -> None:

@@ -8,10 +8,10 @@ from app.api.dependencies import TheService
 from app.catalog import KnownIssue
 from app.curation import drafts
 from app.errors import NotFound
-from app.web import editor, entry_fields
+from app.web import editor
 from app.web.addresses import see_other
 from app.web.rendering import render
-from app.web.visitors import ActingMaintainer, Maintainer
+from app.web.visitors import ActingMaintainer, Maintainer, Sent
 
 router = APIRouter(prefix="/drafts")
 
@@ -24,17 +24,15 @@ def drafts_page(request: Request, service: TheService, _: Maintainer, cursor: st
 @router.get("/{draft_id}")
 def draft_page(request: Request, draft_id: str, service: TheService, _: Maintainer) -> Response:
     draft = drafts.get_draft(service, draft_id)
-    return editor.show(request, service, entry_fields.fields_of(draft.entry), draft=draft)
+    return editor.show(request, service, editor.opened(draft.entry), draft=draft)
 
 
 @router.post("/{draft_id}")
-def save_draft(
-    request: Request, draft_id: str, service: TheService, maintainer: Maintainer, form: editor.Edited
-) -> Response:
-    def save(entry: KnownIssue) -> str:
-        drafts.edit_draft(service, draft_id, entry)
+def save_draft(request: Request, draft_id: str, service: TheService, maintainer: Maintainer, form: Sent) -> Response:
+    def save(entry: KnownIssue, edition: str | None) -> str:
+        saved = drafts.edit_draft(service, draft_id, entry, edition)
         if form["save"] == "publish":
-            return f"/known-issues/{drafts.publish(service, draft_id).id}?done=published"
+            return editor.published(drafts.publish(service, draft_id, saved.entry))
         return f"/drafts/{draft_id}?done=saved"
 
     # If someone else has closed the draft meanwhile, the editor still gives the text back.
@@ -46,5 +44,8 @@ def save_draft(
 
 @router.post("/{draft_id}/dismiss")
 def dismiss_draft(request: Request, draft_id: str, service: TheService, _: ActingMaintainer) -> Response:
-    drafts.dismiss(service, draft_id)
+    try:
+        drafts.dismiss(service, draft_id)
+    except NotFound:
+        return see_other(request, "/drafts?done=closed")
     return see_other(request, "/drafts?done=dismissed")

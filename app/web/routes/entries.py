@@ -1,15 +1,18 @@
 """Maintainers write, change and delete known issues."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Request, Response
 
 from app.api.dependencies import TheService
 from app.catalog import KnownIssue
 from app.curation import entries, known_issues
+from app.errors import Conflict, NotFound
 from app.reports import queries
 from app.web import editor, entry_fields
 from app.web.addresses import see_other
 from app.web.rendering import render
-from app.web.visitors import ActingMaintainer, Maintainer
+from app.web.visitors import ActingMaintainer, Maintainer, Sent
 
 router = APIRouter()
 
@@ -25,16 +28,16 @@ def new_entry_page(request: Request, service: TheService, _: Maintainer, report:
 
 
 @router.post("/new-entry")
-def create_entry(request: Request, service: TheService, maintainer: Maintainer, form: editor.Edited) -> Response:
-    def save(issue: KnownIssue) -> str:
+def create_entry(request: Request, service: TheService, maintainer: Maintainer, form: Sent) -> Response:
+    def save(issue: KnownIssue, _edition: str | None) -> str:
         entries.create(service, issue)
-        return f"/known-issues/{issue.id}?done=published"
+        return editor.published(issue)
 
     return editor.apply(request, service, maintainer, form, save)
 
 
 @router.post("/entry-preview")
-def preview_entry(request: Request, service: TheService, _: ActingMaintainer, form: editor.Edited) -> Response:
+def preview_entry(request: Request, service: TheService, _: ActingMaintainer, form: Sent) -> Response:
     """A piece of the editor's page."""
     return render(request, "reach.html", reach=editor.reach_of(service, entry_fields.tidied(form)))
 
@@ -42,22 +45,25 @@ def preview_entry(request: Request, service: TheService, _: ActingMaintainer, fo
 @router.get("/known-issues/{issue_id}/edit")
 def edit_entry_page(request: Request, issue_id: str, service: TheService, _: Maintainer) -> Response:
     issue = known_issues.find(service.matcher.known_issues, issue_id)
-    return editor.show(request, service, entry_fields.fields_of(issue), issue=issue)
+    return editor.show(request, service, editor.opened(issue), issue=issue, is_own=entries.is_own(service, issue_id))
 
 
 @router.post("/known-issues/{issue_id}/edit")
-def replace_entry(
-    request: Request, issue_id: str, service: TheService, maintainer: Maintainer, form: editor.Edited
-) -> Response:
-    def save(issue: KnownIssue) -> str:
-        entries.replace(service, issue_id, issue)
-        return f"/known-issues/{issue.id}?done=published"
+def replace_entry(request: Request, issue_id: str, service: TheService, maintainer: Maintainer, form: Sent) -> Response:
+    def save(issue: KnownIssue, edition: str | None) -> str:
+        entries.replace(service, issue_id, issue, edition)
+        return editor.published(issue)
 
     before = next((issue for issue in service.matcher.known_issues if issue.id == issue_id), None)
-    return editor.apply(request, service, maintainer, form, save, issue=before)
+    return editor.apply(
+        request, service, maintainer, form, save, issue=before, is_own=entries.is_own(service, issue_id)
+    )
 
 
 @router.post("/known-issues/{issue_id}/delete")
 def delete_entry(request: Request, issue_id: str, service: TheService, _: ActingMaintainer) -> Response:
-    entries.delete(service, issue_id)
+    with suppress(NotFound, Conflict):
+        entries.delete(service, issue_id)
+    if any(issue.id == issue_id for issue in service.matcher.known_issues):
+        return see_other(request, f"/known-issues/{issue_id}?done=restored")
     return see_other(request, "/known-issues?done=deleted")

@@ -1,26 +1,30 @@
-"""Groups of duplicates, merging and splitting them, and the list of all reports."""
+"""The morning's queue of groups, and the list of all reports."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request, Response
+from pydantic import AwareDatetime
 
 from app.api.dependencies import TheService
 from app.curation import groups
-from app.curation.groups import GroupFilter, GroupOrder
-from app.domain.errors import RefusedInput
-from app.domain.findings import Verdict
+from app.curation.groups import GroupFilter, GroupOrder, GroupState
+from app.domain.action import ActionKind
+from app.domain.findings import Blame, Verdict
+from app.domain.symptom import SymptomKind
+from app.errors import NotFound
 from app.reports import queries
-from app.service import Service
 from app.store.records import Status
 from app.store.reports import ReportFilter
 from app.web.addresses import see_other
 from app.web.rendering import render
+from app.web.routes.groups import Ticked
 from app.web.visitors import ActingMaintainer, Maintainer
 
 router = APIRouter()
 
 _PAGE_SIZE = 30
-Ticked = Annotated[tuple[str, ...], Form()]
 
 
 @router.get("/inbox")
@@ -30,56 +34,40 @@ def inbox_page(
     _: Maintainer,
     package: str = "",
     verdict: Verdict | Literal[""] = "",
+    action: ActionKind | Literal[""] = "",
+    symptom: SymptomKind | Literal[""] = "",
+    blame: Blame | Literal[""] = "",
+    state: GroupState | Literal["all"] = GroupState.OPEN,
     order: GroupOrder = GroupOrder.RECENT,
     cursor: str | None = None,
 ) -> Response:
-    only = GroupFilter(package.strip() or None, verdict or None)
-    return render(request, "inbox.html", groups=groups.list_groups(service, only, order, cursor, _PAGE_SIZE))
+    shown = state if isinstance(state, GroupState) else None
+    only = GroupFilter(package.strip() or None, verdict or None, action or None, symptom or None, blame or None, shown)
+    found = groups.list_groups(service, only, order, cursor, _PAGE_SIZE)
+    return render(
+        request, "inbox.html", groups=found, has_any=bool(found.items or groups.list_groups(service, limit=1).items)
+    )
 
 
-@router.post("/inbox/merge")
-def merge_ticked(request: Request, service: TheService, _: ActingMaintainer, group: Ticked = ()) -> Response:
-    """Into whichever has the most reports."""
-    ticked = [groups.get_group(service, each).group for each in dict.fromkeys(group)]
-    if len(ticked) < 2:
-        raise RefusedInput("Tick at least two groups to merge.")
-    largest, *others = sorted(ticked, key=lambda each: -each.report_count)
-    for other in others:
-        if other.id != largest.id:
-            groups.merge(service, other.id, into=largest.id)
-    return see_other(request, f"/groups/{largest.id}?done=merged")
-
-
-@router.get("/groups/{group_id}")
-def group_page(
-    request: Request, group_id: str, service: TheService, _: Maintainer, cursor: str | None = None
-) -> Response:
-    return _group_page(request, service, group_id, cursor)
-
-
-@router.post("/groups/{group_id}/merge")
-def merge_group(
-    request: Request, group_id: str, service: TheService, _: ActingMaintainer, into: Annotated[str, Form()]
-) -> Response:
-    """`into` is a group's id, or the link to its page."""
-    target = into.strip().partition("?")[0].rstrip("/").rpartition("/")[2]
-    return see_other(request, f"/groups/{groups.merge(service, group_id, into=target).group.id}?done=merged")
-
-
-@router.post("/groups/{group_id}/split")
-def split_group(
+@router.post("/inbox/ticked")
+def act_on_ticked(
     request: Request,
-    group_id: str,
     service: TheService,
     _: ActingMaintainer,
-    report: Ticked = (),
-    fingerprint: Ticked = (),
+    do: Annotated[Literal["handled", "reopened", "merge"], Form()],
+    seen_at: Annotated[AwareDatetime | None, Form()] = None,
+    group: Ticked = (),
 ) -> Response:
-    try:
-        new = groups.split(service, group_id, report, fingerprint)
-    except RefusedInput as refusal:
-        return _group_page(request, service, group_id, None, refusal)
-    return see_other(request, f"/groups/{new.group.id}?done=split")
+    """The address has the inbox's filters, which are kept."""
+    filters = {name: value for name, value in request.query_params.items() if name not in ("done", "ticked")}
+    if len(group) < (2 if do == "merge" else 1):
+        return see_other(request, f"/inbox?{urlencode(filters | {'ticked': 'few' if do == 'merge' else 'none'})}")
+    if do == "merge":
+        return see_other(request, f"/inbox/merge?{urlencode({'group': group}, doseq=True)}")
+    for each in group:
+        with suppress(NotFound):
+            groups.mark_handled(service, each, seen_at) if do == "handled" else groups.reopen(service, each)
+    return see_other(request, f"/inbox?{urlencode(filters | {'done': do})}")
 
 
 @router.get("/reports")
@@ -95,11 +83,3 @@ def reports_page(
     """Also those that show no failure, and so are in no group."""
     only = ReportFilter(status=status or None, verdict=verdict or None, package=package.strip() or None)
     return render(request, "reports.html", reports=queries.list_reports(service, only, cursor, _PAGE_SIZE))
-
-
-def _group_page(
-    request: Request, service: Service, group_id: str, cursor: str | None, error: Exception | None = None
-) -> Response:
-    detail = groups.get_group(service, group_id)
-    reports = queries.list_reports(service, ReportFilter(group=detail.group.id), cursor, _PAGE_SIZE)
-    return render(request, "group.html", error, detail=detail, reports=reports)

@@ -20,12 +20,12 @@ _PAGE_SIZE = 25
 def search_page(
     request: Request,
     service: TheService,
-    q: Annotated[str, Query(max_length=2000)] = "",
+    q: Annotated[str, Query(max_length=known_issues.MAX_QUERY_LENGTH)] = "",
     package: str = "",
     offset: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
     issues = service.matcher.known_issues
-    found = known_issues.search(issues, q, package or None)
+    found = known_issues.look_up(service.matcher, q, package or None)
     return render(
         request,
         "known_issues.html",

@@ -1,5 +1,6 @@
 """A report, its runs, and what its reporter may do with it."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -9,7 +10,7 @@ from starlette.exceptions import HTTPException
 from app.access import callers
 from app.api.dependencies import PageUrl, TheService, client_address
 from app.domain.errors import RefusedInput, ServiceFault
-from app.errors import Conflict, NotAuthenticated
+from app.errors import Conflict, NoSuchReport, NotAuthenticated
 from app.replies.markdown import write_reply
 from app.replies.matrix import tables_of
 from app.reports import feedback, lifecycle, queries
@@ -19,17 +20,33 @@ from app.web.addresses import public_url, see_other
 from app.web.gallery import drawings_of
 from app.web.pastes import Pasted
 from app.web.rendering import render
-from app.web.visitors import ActingMaintainer, ActingOwner, MaybeOwner, Visitor, owner_of, remember_token
+from app.web.visitors import (
+    ActingMaintainer,
+    ActingOwner,
+    MaybeMaintainer,
+    MaybeOwner,
+    Sent,
+    Visitor,
+    owner_at,
+    owner_of,
+    remember_token,
+)
 
 router = APIRouter(prefix="/reports/{report_id}")
 
 
 @router.get("")
 def report_page(
-    request: Request, report_id: str, service: TheService, owner: MaybeOwner, after: int | None = None
+    request: Request,
+    report_id: str,
+    service: TheService,
+    owner: MaybeOwner,
+    after: int | None = None,
+    place: int | None = None,
 ) -> Response:
-    """With `after`, the page is sent only if the report has moved on from that sequence number."""
-    if after is not None and queries.get_progress(service, report_id).sequence == after:
+    """With `after`, the page is sent only if the report has moved on from that sequence number, or from its `place`."""
+    is_unchanged = after is not None and queries.get_progress(service, report_id).sequence == after
+    if is_unchanged and (place is None or queries.place_in_line(service, report_id) == place):
         return Response(status_code=204)
     return _page(request, service, report_id, owner)
 
@@ -51,7 +68,7 @@ def reply(report_id: str, service: TheService, page_url: PageUrl) -> Response:
 def add_message(request: Request, report_id: str, service: TheService, owner: MaybeOwner, paste: Pasted) -> Response:
     try:
         caller = owner_of(owner, paste.form)
-        lifecycle.follow_up(service, report_id, paste.submission(), caller)
+        lifecycle.follow_up(service, report_id, paste.submission(), caller, once=True)
     except (RefusedInput, Conflict, ServiceFault, HTTPException) as error:
         return render(request, "addition.html", error, report_id=report_id, owner=owner, **paste.kept)
     return see_other(request, f"/reports/{report_id}")
@@ -63,10 +80,15 @@ def give_feedback(
     report_id: str,
     service: TheService,
     _: ActingOwner,
+    owner: MaybeOwner,
     helped: Annotated[bool, Form()],
     fix: Annotated[int | None, Form()] = None,
     comment: Annotated[str, Form(max_length=2000)] = "",
+    revision: Annotated[int | None, Form()] = None,
 ) -> Response:
+    if revision not in (None, queries.get_report(service, report_id).revision):
+        changed = Conflict("The answer has changed since you read it, so your feedback was not recorded.")
+        return _page(request, service, report_id, owner, changed)
     feedback.give_feedback(service, report_id, helped=helped, position=fix, comment=comment)
     return see_other(request, f"/reports/{report_id}#feedback")
 
@@ -86,14 +108,27 @@ def enter_token(
 
 
 @router.post("/rerun")
-def rerun_report(request: Request, report_id: str, service: TheService, caller: ActingMaintainer) -> Response:
-    lifecycle.rerun(service, report_id, caller)
+def rerun_report(
+    request: Request,
+    report_id: str,
+    service: TheService,
+    caller: ActingMaintainer,
+    revision: Annotated[int | None, Form()] = None,
+) -> Response:
+    lifecycle.rerun(service, report_id, caller, revision=revision)
     return see_other(request, f"/reports/{report_id}")
 
 
 @router.post("/delete")
-def delete_report(request: Request, report_id: str, service: TheService, _: ActingOwner) -> Response:
-    lifecycle.delete(service, report_id)
+def delete_report(
+    request: Request, report_id: str, service: TheService, maintainer: MaybeMaintainer, form: Sent
+) -> Response:
+    """The second request of a double click finds neither the report nor its owner, and ends as the first did."""
+    with suppress(NoSuchReport):
+        owner = owner_at(request, report_id, service, maintainer)
+        queries.get_progress(service, report_id)
+        owner_of(owner, form)
+        lifecycle.delete(service, report_id)
     response = see_other(request, "/?done=deleted")
     remember_token(request, response, report_id, None)
     return response
@@ -105,6 +140,7 @@ def _page(
     report = queries.get_report(service, report_id)
     answer = answer_of(report)
     tables = tables_of(answer)
+    given = feedback.feedback_on(service, report_id) if owner else ()
     return render(
         request,
         "report.html",
@@ -116,5 +152,6 @@ def _page(
         kept=queries.kept_figures(service, report_id),
         reply=write_reply(answer, f"{public_url(request)}/reports/{report_id}"),
         owner=owner,
-        feedback=feedback.feedback_on(service, report_id) if owner else (),
+        place=queries.place_in_line(service, report_id),
+        feedback=[each for each in given if each.revision == report.revision],
     )

@@ -15,6 +15,7 @@ from app.intake.reported import symptom_of
 from app.reports import lifecycle
 from app.triage import recognition
 from app.web.addresses import see_other
+from app.web.mistakes import with_labels
 from app.web.pastes import Pasted
 from app.web.rendering import render
 from app.web.visitors import MaybeMaintainer, remember_token
@@ -25,8 +26,8 @@ EXAMPLES = tomllib.loads(files("app.web").joinpath("examples.toml").read_text(en
 
 
 @router.get("/")
-def form_page(request: Request, example: str = "") -> Response:
-    entered = {"text": EXAMPLES[example]["text"]} if example in EXAMPLES else {}
+def form_page(request: Request, example: str = "", text: str = "") -> Response:
+    entered = {"text": EXAMPLES[example]["text"] if example in EXAMPLES else text}
     return render(request, "form.html", entered=entered, file_names=[], examples=EXAMPLES)
 
 
@@ -35,7 +36,8 @@ def submit_form(request: Request, service: TheService, paste: Pasted, maintainer
     try:
         stranger = callers.submitter(service.database, None, client_address(request))
         caller = maintainer.check(paste.form) if maintainer else stranger
-        accepted = lifecycle.submit(service, paste.submission(), caller)
+        submission = paste.submission()
+        accepted = lifecycle.submit(service, submission, caller, paste.idempotency_key(submission))
     except (RefusedInput, NotAuthenticated, ServiceFault, HTTPException) as error:
         return render(request, "form.html", error, examples=EXAMPLES, **paste.kept)
     response = see_other(request, f"/reports/{accepted.report.id}")
@@ -51,6 +53,6 @@ def preview(request: Request, service: TheService, paste: Pasted, maintainer: Ma
             limits.allow_match(service, callers.submitter(service.database, None, client_address(request)))
         reading, recognised = recognition.match_only(service.matcher, paste.submission())
     except (RefusedInput, NotAuthenticated) as refusal:
-        return render(request, "recognised.html", refusal=str(refusal))
+        return render(request, "recognised.html", refusal=with_labels(str(refusal)))
     symptom = symptom_of(reading, Findings())
     return render(request, "recognised.html", refusal=None, reading=reading, symptom=symptom, advice=recognised.advice)

@@ -1,4 +1,6 @@
-// Buttons that copy, and that go back.
+// Buttons that copy, that go back, and that send their form only once.
+
+const RESEND_MS = 10_000;
 
 async function copy(text, button) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
@@ -23,3 +25,13 @@ document.addEventListener("click", async (event) => {
 });
 
 document.querySelector("[data-back]")?.addEventListener("click", () => history.back());
+
+// A second request would cancel the first, whose answer may carry a report's token. The wait ends by itself, as a
+// page is not told when its request is stopped.
+const sent = new Map();
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (event.timeStamp - sent.get(event.target) < RESEND_MS) event.preventDefault();
+  else sent.set(event.target, event.timeStamp);
+});
+window.addEventListener("pageshow", () => sent.clear());

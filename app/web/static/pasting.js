@@ -9,10 +9,15 @@ function takeFiles(form) {
   const box = form.querySelector(".box");
   const input = form.elements.file;
   const clear = form.querySelector("[data-clear-files]");
+  const names = form.querySelector("[data-file-names]");
   const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
+  // A browser's picker replaces what the input holds, so that is kept here too. A file replaces one of its name.
+  let held = [...input.files];
   const choose = (files) => {
+    held = [...new Map(files.map((file) => [file.name, file])).values()];
     const chosen = new DataTransfer();
-    for (const file of files) chosen.items.add(file);
+    for (const file of held) chosen.items.add(file);
+    names.textContent = held.length > 1 ? held.map((file) => file.name).join(", ") : "";
     input.files = chosen.files;
     input.dispatchEvent(new Event("input", { bubbles: true }));
   };
@@ -27,8 +32,9 @@ function takeFiles(form) {
     if (!holdsFiles(event)) return;
     event.preventDefault();
     box.classList.remove("dropping");
-    choose([...input.files, ...event.dataTransfer.files]);
+    choose([...held, ...event.dataTransfer.files]);
   });
+  input.addEventListener("change", () => choose([...held, ...input.files]));
   input.addEventListener("input", () => (clear.hidden = !input.files.length));
   clear.addEventListener("click", () => {
     choose([]);
