@@ -1,4 +1,4 @@
-"""Times a match, and compares the stages of matching on unseen entries. `docs/matching.md` has the methods."""
+"""Times a match, and compares the stages of matching on unseen entries. `docs/performance.md` has the methods."""
 
 import os
 import sys

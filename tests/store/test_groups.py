@@ -9,7 +9,7 @@ from alembic.config import Config
 from sqlalchemy import event
 
 from app.domain.action import ActionKind
-from app.domain.findings import Blame, Boundary, Change, Verdict
+from app.domain.findings import Blame, Boundary, Change, Findings, Verdict
 from app.settings import Settings
 from app.store import drafts, reports, votes
 from app.store.database import MIGRATIONS, Database
