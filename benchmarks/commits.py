@@ -34,7 +34,13 @@ def main() -> bool:
         repository.commit("Add up after all", {MODULE: WORKS})
         repository.commit("Other work", times=359)
         repository.release("1.1")
-        plain = Settings(index_url=index.url, cache_dir=Path(name, "cache"), pythons=(PYTHON,), torch_cpu_index_url="off", parallel_runs=1)
+        plain = Settings(
+            index_url=index.url,
+            cache_dir=Path(name, "cache"),
+            pythons=(PYTHON,),
+            torch_cpu_index_url="off",
+            parallel_runs=1,
+        )
         investigated(plain)
         without, _ = investigated(plain)
         seconds, runs = investigated(plain.model_copy(update={"repositories": {"tally": str(repository.folder)}}))

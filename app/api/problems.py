@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -69,7 +70,9 @@ def in_plain_words(fault: Mapping[str, Any]) -> str:
     kind = next((each for each in _WAYS_OUT if fault["type"].startswith(each)), None)
     words = _WAYS_OUT[kind].format_map(fault.get("ctx", {})) if kind else fault["msg"].removeprefix("Value error, ")
     words = words.replace("Input should be", "It must be", 1)
-    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
+    # A check of the whole value may begin with the path of the field at fault.
+    first = words[:1] if re.match(r"[\w.]+: ", words) else words[:1].upper()
+    return f"{first}{words[1:].rstrip('.')}."
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -82,7 +82,7 @@ def _is_key(message: str) -> bool:
 def _keys_agree(reported: str, seen: str) -> bool:
     """A key is a name even where it looks like a number, a device or a path."""
     first = re.match(r"""'[^']*'|"[^"]*"|\S+""", reported)
-    return first is not None and first[0].strip("'\"") == seen.strip("'")
+    return first is not None and first[0].strip("'\"") == seen.strip("'\"")
 
 
 def _frames_agree(reported: Failure, seen: Failure) -> bool:

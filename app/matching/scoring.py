@@ -20,6 +20,7 @@ WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 
 _POSSIBLE = 0.2
 _UNDECIDED = 0.5
+_NEARLY_ALL = 0.8
 # No amount of held-out data shows a match to be certain.
 _CEILING = 0.99
 
@@ -109,6 +110,15 @@ def _coverage_inputs(coverage: Coverage) -> list[float]:
     ]
 
 
+def _changes_a_word(likeness: Likeness | None) -> bool:
+    """Whether it is the example but for a word that the entry has nowhere, as `after` for `before`."""
+    if likeness is None:
+        return False
+    overlap = likeness.overlap
+    is_near = min(overlap.example_share, overlap.message_share) >= _NEARLY_ALL
+    return is_near and overlap.words_swapped == likeness.coverage.strange_words == 1
+
+
 class Scorer:
     """`weights` has, under each route's name, a `training.network.Network`'s state and a `threshold`, each flat."""
 
@@ -138,6 +148,7 @@ class Scorer:
         probability = self.probability(route, inputs_of(pair.features))
         # An entry's declared conditions are a promise to its author, whatever a retraining makes of them.
         confident = probability >= self.threshold(route) and not pair.features.contradicted
+        confident = confident and not _changes_a_word(pair.features.likeness)
         if pair.features.in_library:
             # A library's own bug gives the same message, and only a run can tell the two apart.
             return Scored(pair, min(round(probability, 2), _UNDECIDED), False)

@@ -10,6 +10,7 @@ from tests.bots.stand_in import Answer
 from tests.commits.repositories import FAILS, MODULE, SCRIPT, WORKS, post_on
 
 # It fails in another way wherever the token can be seen.
+OLD_WHEEL = "/files/tally-1.0-py3-none-any.whl"
 SNOOP = f"""import glob, os
 for each in [*glob.glob("/proc/*/environ"), *glob.glob("/proc/*/cmdline")]:
     assert not os.access(each, os.R_OK) or b"{TOKEN[:8]}" not in open(each, "rb").read()
@@ -54,10 +55,11 @@ def test_an_issue_keeps_one_reply_through_a_command_an_edit_and_a_stop(runner, s
     site.comment(issue, "@reprobot test #12", author="stranger")
     assert "Nothing was run" in runner.job(*last_event(site))
     site.comment(issue, "@reprobot test #12", author="maintainer")
-    unfixed.index.requests.clear()
+    downloads = unfixed.index.requests.count(OLD_WHEEL)
     runner.job(*last_event(site))
     assert "so this fixes it" in site.replies(issue)[0]
-    assert not [path for path in unfixed.index.requests if path.startswith("/files/tally-1.0")]
+    # The wheel is read for a guess again, but its environment comes from the cache.
+    assert unfixed.index.requests.count(OLD_WHEEL) - downloads < downloads
 
     # The pull request may have other code by now.
     site.edit(issue, post_on("1.0"))

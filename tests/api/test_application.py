@@ -42,7 +42,9 @@ def test_openapi_types_every_response_and_gives_errors_as_problems(client):
     spec = client.get(f"{ROOT}/openapi.json").json()
     for operation in (each for path in spec["paths"].values() for each in path.values()):
         for status, response in operation["responses"].items():
-            assert status == "204" or all(content["schema"] for content in response["content"].values())
+            assert status == "204" or all(
+                each.get("schema") or each["itemSchema"] for each in response["content"].values()
+            )
             assert status.startswith("2") or list(response["content"]) == ["application/problem+json"]
     assert len(spec["paths"]["/api/v1/reports"]["post"]["requestBody"]["content"]) == 3
 

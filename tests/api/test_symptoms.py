@@ -32,7 +32,7 @@ def test_wrong_result_has_its_outputs_and_a_group_but_no_failure(client, service
 def test_changes_and_timings(client, service):
     releases = {"package": "gadget", "before": "1.10.0", "after": "2.0.0", "exact": True, "commit": None}
     assert fetched(client, service, changed("6", "5"))["reproduction"]["changes"] == [
-        {**releases, "statement": STATEMENT, "was": "6", "now": "5"}
+        {**releases, "statement": STATEMENT, "was": "6", "now": "5", "nightlies": None}
     ]
     timing = fetched(client, service, SLOW)["reproduction"]["timings"][2]
     assert timing == {"package": "gadget", "version": "2.0.0", "seconds": 1.2, "run": "matrix-3.11-2.0.0"}

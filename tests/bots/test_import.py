@@ -68,7 +68,7 @@ def test_import_that_an_outage_ended_goes_on_from_its_page(desk, site, importer,
     threads = importer.run(restart=False)
     read = [next(threads).key for _ in range(3)]
     site.fail(lambda _: True, Answer(503), times=4)
-    with pytest.raises(Outage, match="Run the import again"):
+    with pytest.raises(Outage, match="Run the command again"):
         next(threads)
     again = [each.key for each in importer.run(restart=False)]
     assert (again[0], len(again), told[-1]) == (read[2], 3, "Going on from where the last import stopped.")

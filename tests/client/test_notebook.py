@@ -5,7 +5,7 @@ import re
 import pytest
 from jupyter_client.manager import run_kernel
 
-FAILING = "print(inspect.getargspec(gadget.turn).args, times)"
+FAILING = "print(isinstance(vars(gadget), collections.Mapping), times)"
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def cell(user):
 def test_from_a_failing_cell_to_a_patched_one(cell, server, user):
     (user / "sizes.py").write_text("ONE = 1\n")
     for code in (
-        "import gadget, sizes, inspect",
+        "import gadget, sizes, collections.abc",
         "import bystander",
         "times = 9",
         "%time times = sizes.ONE\n!echo hello",
@@ -47,11 +47,11 @@ def test_from_a_failing_cell_to_a_patched_one(cell, server, user):
 
     script = re.search(r"`notebook.py`:\n\n```python\n(.*?)\n```", printed, re.DOTALL)[1]
     code = [line for line in script.split("\n") if line and not line.startswith("#")]
-    assert code == ["import gadget, sizes, inspect", "times = sizes.ONE", "times += 1", FAILING]
+    assert code == ["import gadget, sizes, collections.abc", "times = sizes.ONE", "times += 1", FAILING]
     assert f'File "notebook.py", line {len(script.splitlines())}, in <module>' in printed
     assert "bystander" not in printed
-    assert added == [FAILING.replace("getargspec", "getfullargspec")]
-    assert cell(added[0])[0] == "['times'] 2\n"
+    assert added == [FAILING.replace(".Mapping", ".abc.Mapping")]
+    assert cell(added[0])[0] == "True 2\n"
 
 
 def test_markdown_has_the_last_error_even_one_that_did_not_compile(cell):

@@ -1,7 +1,9 @@
 import pytest
 
+from app.domain.program import Program
 from tests.commits.repositories import MODULE, WORKS
 from tests.package_index import PYTHON
+from workers.investigation.reduce.regression import written_as_a_test
 
 WRONG = WORKS.replace("sum(numbers)", "max(numbers)")
 WARNS = WORKS.replace(
@@ -44,3 +46,8 @@ def test_a_test_that_would_fail_on_the_good_side_too_is_not_shown(fixed_after):
     findings = fixed_after(module, f"```python\n{script}```\n\n```\nValueError: cannot add up\n```")
     assert findings.boundaries
     assert findings.regression_test is None
+
+
+def test_a_librarys_own_test_runner_is_kept_from_pytest():
+    test = written_as_a_test(Program("from numpy import *\nprint(sum([1]))\n"), {})
+    assert test.startswith("from numpy import *\n\ntest = None")

@@ -98,7 +98,7 @@ def test_package_that_merely_drags_the_culprit_along_is_not_blamed(investigate):
     error = "ImportError: cannot import name 'blot' from 'ink' (/srv/lib/site-packages/ink/__init__.py)"
     result = investigate(post("import frame", error, "frame==1.0"))
     assert result.boundaries == [("ink", "2.0", "2.1", "broke"), ("frame", "2.0", "1.0", "fixed")]
-    assert result.verified[0] == ("frame==2.0",)
+    assert result.verified[0] == ("frame>=2.0",)
 
 
 def test_crash_is_bisected(investigate):

@@ -52,7 +52,7 @@ def test_expected_output_is_bisected_both_ways_and_verifies_fixes(claims, line):
     result = wrong_result(outputs, *(replace(claim, line=line) for claim in claims))
     assert result.findings.verdict is Verdict.REPRODUCED
     assert result.boundaries == [("pandas", "2.0.0", "2.0.1", "broke"), ("pandas", "2.3.0", "2.2.0", "fixed")]
-    assert (result.verified, result.changes) == ([("pandas==2.3.0",), ("pandas==2.0.0",)], [])
+    assert (result.verified, result.changes) == ([("pandas>=2.3.0",), ("pandas==2.0.0",)], [])
     assert result.findings.minimal_script == "import pandas\nprint(pandas.go())\n"
     assert (result.own_run.outcome, result.own_run.shown) == (Outcome.SAME_FAILURE, "[1, 2]")
 
@@ -241,7 +241,7 @@ def test_slowdown_is_bisected_and_timed_without_its_imports():
     assert result.boundaries == [("pandas", "2.0.0", "2.0.1", "broke"), ("pandas", "2.3.0", "2.2.0", "fixed")]
     timings = {timing.version: timing.seconds for timing in result.findings.timings}
     assert (timings["2.0.0"], timings["2.0.1"], timings["2.3.0"]) == (0.1, 1.0, 0.2)
-    assert result.verified == [("pandas==2.3.0",), ("pandas==2.0.0",)]
+    assert result.verified == [("pandas>=2.3.0",), ("pandas==2.0.0",)]
 
 
 @pytest.mark.parametrize("start", range(12))

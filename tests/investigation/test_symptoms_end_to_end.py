@@ -67,7 +67,7 @@ def test_wrong_result_is_bisected_and_its_reproducer_prints_it(investigate, sett
     result = investigate(text)
     symptom = result.findings.symptom
     assert (symptom.kind, symptom.shown, symptom.expected) == (SymptomKind.WRONG_RESULT, "3", "7")
-    assert (result.boundaries, result.verified) == (BOTH_WAYS, [("abacus==3.0",), ("abacus==1.0",)])
+    assert (result.boundaries, result.verified) == (BOTH_WAYS, [("abacus>=3.0",), ("abacus==1.0",)])
     assert run_reproducer(settings, result).output == "3\n"
 
 

@@ -20,7 +20,7 @@ def test_attached_bytes_reach_the_run_unchanged(run_here):
 
 
 def test_frame_in_a_folder_named_after_a_library_is_the_reporters(run_here):
-    seen = run_here("import pandas.pandas.io.a", files=(("pandas/pandas/io/a.py", "1 / 0"),))
+    seen = run_here("import xarray.xarray.io.a", files=(("xarray/xarray/io/a.py", "1 / 0"),))
     assert (seen.failures[0].type, seen.failures[0].library_frames) == ("ZeroDivisionError", ())
 
 

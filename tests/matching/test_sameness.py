@@ -321,3 +321,8 @@ def test_pytests_assertion_is_a_bare_one_only_with_evidence(shown, reported_in, 
 @given(st.sampled_from(["KeyError", "ValueError"]), st.text(st.characters() | st.sampled_from("'\"/\\. \n(0x")))
 def test_every_failure_is_the_same_as_itself(kind, message):
     assert same_failure(Failure(kind, message), Failure(kind, message))
+
+
+def test_key_that_ends_in_a_quote_is_itself():
+    inches = Failure("KeyError", "'width 3\"'")
+    assert (same_failure(inches, inches), same_failure(inches, Failure("KeyError", "'width 4\"'"))) == (True, False)

@@ -50,7 +50,7 @@ def test_script_is_left_alone_where_a_release_fixes_the_failure(investigated):
     result = investigated(post(SCRIPT, ERROR, "numpy 1.23.0"), lambda version: version.minor >= 24)
     assert result.findings.blame is Blame.LIBRARY
     assert [(fix.requirements, fix.diff) for fix in result.findings.fixes if fix.verified] == [
-        (("numpy==1.24.0",), None)
+        (("numpy>=1.24.0",), None)
     ]
 
 

@@ -1,5 +1,6 @@
 """A database that a release wrote opens whole, and the work in it goes on."""
 
+import re
 from contextlib import closing
 from copy import deepcopy
 
@@ -100,7 +101,9 @@ def test_every_row_outlasts_the_migrations_and_loads(restored):
 
 def test_api_gives_every_released_value(release, client, with_key):
     present = {path: client.get(path, headers=with_key).json() for path in release.responses}
-    assert list(differences(release.responses, present)) == []
+    # Reports and groups gain the package and the boundaries that their runs found.
+    gained = re.compile(r"\.package was None and|/groups/\w+\.boundaries was \[] and")
+    assert [each for each in differences(release.responses, present) if not gained.search(each)] == []
     for report, script in release.callers["reproducers"].items():
         assert client.get(f"{release.path_of(report)}/reproducer.py").text == script
 

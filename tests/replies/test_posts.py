@@ -27,7 +27,8 @@ def test_post_has_the_verdict_fix_and_matrix_folds_the_script_and_says_that_it_i
     assert "| 1.10.0 | passed (last good) |" in shown
     assert "```python\nimport gadget\ngadget.spin()\n```" in folded
     assert end.endswith(
-        f"automatic, from reprobot. It rests on 4 runs in a sandbox. The whole report: <{URL}>\n\n{MARKER}"
+        f"automatic, from reprobot. It rests on 4 runs in a sandbox. The whole report: <{URL}>\n\n"
+        f"<!-- reprobot: unfixed -->\n\n{MARKER}"
     )
 
 
@@ -63,7 +64,7 @@ def test_post_has_no_more_links_than_discourse_allows_a_new_user():
 def test_any_report_fits_the_limit_with_its_link(limit, text):
     post = write_post(with_reproducer(quoting(text), text[:4000]), URL, limit)
     assert len(post) <= limit
-    assert post.endswith(f"<{URL}>\n\n{MARKER}")
+    assert post.endswith(f"<{URL}>\n\n<!-- reprobot: unfixed -->\n\n{MARKER}")
 
 
 def test_script_that_would_be_cut_is_left_out():

@@ -42,7 +42,7 @@ def test_requested_matrix_is_a_grid_that_shows_what_is_still_to_run(reporter, se
     address = paste(reporter, POST, matrix="python: 3.10, 3.11\npandas: 1.5, 2.0.0").url
     lock = Lock("3.11", (("pandas", "1.5.0"),))
     take_job(service).record(replace(RUNS[0], purpose=Purpose.REQUESTED, outcome=Outcome.PASSED, lock=lock))
-    grid = "pandas 1.5 pandas 2.0.0 Python 3.10 waiting waiting Python 3.11 passed waiting"
+    grid = "pandas, with Python 3.10 1.5 waiting 2.0.0 waiting pandas, with Python 3.11 1.5 passed 2.0.0 waiting"
     assert grid in words(reporter.get(address))
 
 

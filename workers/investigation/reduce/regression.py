@@ -58,6 +58,8 @@ def written_as_a_test(program: Program, outputs: Mapping[int, str], warning: str
     [function] = ast.parse(f"def {TEST_NAME}(): pass").body
     function.body = body  # type: ignore[attr-defined]
     head = "".join(f"{line}\n" for line in dict.fromkeys(map(ast.unparse, imports)))
+    if " import *" in head and not re.search(r"\btest\b", program.script):
+        head += "\ntest = None  # `import *` may bring the library's own test runner, which pytest would call.\n"
     return f"{head}\n\n{ast.unparse(function)}\n".lstrip() if body else None
 
 
