@@ -119,8 +119,9 @@ def no_tag(project: str, version: str) -> str:
     return f"No commit was looked for, as the repository has no tag for {project} {version}."
 
 
-def not_narrowed(project: str) -> str:
-    return f"No commit was found, as those of {project} that were tried did not build, or differ from its releases."
+def not_narrowed(project: str, older: str, newer: str) -> str:
+    between = f"between {project} {older} and {newer}"
+    return f"No commit was found {between}, as those that were tried did not build, or differ from the releases."
 
 
 def range_reached(project: str, older: str, newer: str, count: int) -> str:

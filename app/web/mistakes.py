@@ -71,6 +71,9 @@ def with_labels(refusal: str) -> str:
 
 def described(error: RequestValidationError) -> str:
     """For a value in an address or a form that no route takes."""
-    faults = error.errors()[:5]
-    named = (f"{_LABELS.get(name := str(fault['loc'][-1]), f'`{name}`')}: {in_plain_words(fault)}" for fault in faults)
-    return " ".join(dict.fromkeys(named))
+    sentences: dict[str, str] = {}
+    for fault in error.errors():
+        # A value that may be of several types has a fault for each.
+        name = str(fault["loc"][:2][-1])
+        sentences.setdefault(name, f"{_LABELS.get(name, f'`{name}`')}: {in_plain_words(fault)}")
+    return " ".join(sentences.values())

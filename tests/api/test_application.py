@@ -70,3 +70,9 @@ def test_without_its_database_the_service_is_alive_but_not_ready_and_names_no_ho
     for response in (client.get(f"{ROOT}/readyz"), client.post("/reports", content=POST)):
         assert (response.status_code, response.headers["retry-after"]) == (503, "5")
         assert "127.0.0.1" not in response.text
+
+
+def test_search_recognises_an_error_with_the_reporters_own_values(client):
+    error = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (17x933 and 411x29)"
+    [match] = client.post("/match", json={"text": error}).json()["matches"]
+    assert client.get("/known-issues", params={"q": error}).json()["items"][0]["id"] == match["id"]

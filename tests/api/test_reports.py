@@ -154,3 +154,12 @@ def test_lists_are_paged_and_filtered_and_duplicates_are_grouped(client, with_ke
     [group] = client.get("/groups", headers=with_key).json()["items"]
     assert (group["report_count"], group["package"]) == (2, "pandas")
     assert listed(group=group["id"]) == ([made[2]["id"], made[0]["id"]], None)
+
+
+def test_only_a_key_holder_can_have_a_candidate_built(client, report, with_key):
+    asked = {"text": POST, "candidates": ["#12"]}
+    assert client.post("/reports", json=asked).status_code == 401
+    assert (
+        client.post(f"/reports/{report['id']}/messages", json=asked, headers=bearer(report["token"])).status_code == 401
+    )
+    assert client.post("/reports", json=asked, headers=with_key).status_code == 201

@@ -2,7 +2,8 @@ import re
 from dataclasses import replace
 
 from app.access.callers import Caller
-from app.domain.findings import Repair
+from app.domain.findings import Repair, Shortfall
+from app.domain.run import Purpose
 from app.reports import lifecycle, queries
 from app.store.records import Submission
 from reprobot.terminal import Terminal
@@ -41,3 +42,17 @@ def test_diff_that_holds_a_stand_in_comes_with_a_warning(tmp_path, capsys):
         take_job(service).finish(replace(FINDINGS, repairs=(Repair("Indented", "+log_in('masked1a2b')"),)))
         Terminal().show_findings(first, queries.get_report(service, first.id))
     assert capsys.readouterr().out.count("is masked in this code") == 1
+
+
+def test_answer_has_its_runs_output_the_earlier_file_and_the_budget_to_raise(tmp_path, capsys):
+    with idle_service(tmp_path) as service:
+        first = lifecycle.submit(service, Submission(traceback="ValueError: bad"), Caller("me", True)).report
+        attempt = take_job(service)
+        attempt.record(replace(RUNS[0], output="epoch 1 of 2\n"))
+        attempt.finish(replace(FINDINGS, shortfalls=(Shortfall("runs", (Purpose.MINIMISE,)),)))
+        terminal = Terminal()
+        for name in ("first.md", "second.md"):
+            terminal.show_findings(first, queries.get_report(service, first.id), name)
+    shown = " ".join(capsys.readouterr().out.split())
+    for words in ("epoch 1 of 2", "same signature as first.md", "minimising the script", "REPROBOT_BUDGET_RUNS"):
+        assert words in shown

@@ -406,3 +406,13 @@ def test_optional_package_that_a_library_asks_for_is_installed(kind, message):
     result = investigate(TableLab({"pandas": releases(LINE), "numexpr": releases("2.8.0")}, outcome))
     assert result.findings.verdict is Verdict.REPRODUCED
     assert "Installed `numexpr` as well" in result.notes
+
+
+def test_upgrade_is_a_pin_where_the_newest_release_fails_again():
+    lab = pandas_lab(lambda v: FAIL if v.pandas < V("2.2") else WONT_LOAD if v.pandas >= V("3") else PASS)
+    assert investigate(lab).verified == [("pandas==2.2.0",)]
+
+
+def test_spent_budget_is_named_with_what_it_refused():
+    [shortfall] = investigate(pandas_lab(fails_if(lambda v: v.pandas >= V("2"))), budget_runs=4).findings.shortfalls
+    assert (shortfall.budget, bool(shortfall.left)) == ("runs", True)

@@ -1,5 +1,6 @@
 """A maintainer's morning, on the embedded service and on PostgreSQL with a broker."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date
@@ -173,7 +174,9 @@ def test_groups_of_one_commit_are_offered_merged_after_a_question_and_parted_by_
 
 def test_mistakes_leave_the_maintainer_where_they_were(service, signed_in):
     triaged(service, SPOOL)
-    tab = signed_in("/inbox")
+    tab = signed_in("/inbox?verdict=maybe")
+    expect(tab.locator(".lead")).to_have_text(re.compile(r"^verdict: It must be 'reproduced', [^:]+$"))
+    follow(tab, "Go to the inbox")
     press(tab, "Merge…")
     sees(tab, "Tick at least two groups")
     follow(tab, SPOOL)

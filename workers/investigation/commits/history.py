@@ -92,7 +92,8 @@ def _in_commits(runner: Runner, project: Project, culprit: Culprit, baseline: Ba
         return Narrowed(note=sentences.no_tag(project.name, versions[bool(older)]))
     # What a newer release runs with mostly suits the commits before it too.
     locks = [culprit.good.lock, culprit.bad.lock][:: 1 if is_fix else -1]
-    return Narrower(runner, project, baseline, boundary.good, locks).narrow(older, newer, newer_is_good=is_fix)
+    found = Narrower(runner, project, baseline, boundary.good, locks).narrow(older, newer, newer_is_good=is_fix)
+    return found if found.commit or found.note else Narrowed(note=sentences.not_narrowed(project.name, *versions))
 
 
 def _with_commit(findings: Findings, culprit: Culprit, found: Narrowed) -> dict[str, Any]:

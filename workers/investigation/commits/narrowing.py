@@ -43,7 +43,7 @@ class Narrower:
         good_end = line[-1 if newer_is_good else 0] if len(line) > 1 else None
         lock = good_end and next((each for each in self.locks if self._judge(good_end, each) is Presence.ABSENT), None)
         if not lock:
-            return Narrowed(note=sentences.not_narrowed(self.project.name))
+            return Narrowed()
         found = self._bisect(line, lock, newer_is_good)
         # A merge of a whole branch has many pull requests in it.
         for _ in range(_MAX_MERGES_ENTERED):
@@ -68,7 +68,7 @@ class Narrower:
         bracket = search.bracket()
         assert bracket
         if not ((bad := self._judge(line[bracket.bad], lock)) and bad.is_bad):
-            return Narrowed(note=sentences.not_narrowed(self.project.name))
+            return Narrowed()
         first, last = sorted((bracket.good, bracket.bad))
         if not bracket.exact:
             return Narrowed(note=sentences.range_reached(self.project.name, line[first], line[last], last - first))
