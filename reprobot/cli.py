@@ -152,9 +152,13 @@ def action(
     plan: Annotated[bool, typer.Option("--plan", help="Only print whether the event calls for any work.")] = False,
 ) -> None:
     """Handle the event of a GitHub workflow. This is what action.yml runs."""
+    if plan:
+        from reprobot.action import job
+
+        raise typer.Exit(job.plan())
     from reprobot.action import workflow
 
-    raise typer.Exit(workflow.plan() if plan else workflow.run(project or None))
+    raise typer.Exit(workflow.run(project or None))
 
 
 @cli.command()

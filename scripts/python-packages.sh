@@ -3,7 +3,7 @@
 set -eu
 lock=${1:?usage: python-packages.sh LOCK_FILE}
 python=${PYTHON:-python3}
-pip=".venv/bin/python -m pip --disable-pip-version-check install --quiet"
+pip=".venv/bin/python -m pip --disable-pip-version-check install --quiet --no-compile"
 
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
     echo "reprobot needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12 serve" >&2
@@ -22,5 +22,6 @@ $pip --no-deps --no-index "$torch" 2>/dev/null ||
 
 $pip --requirement "$lock"
 $pip --no-deps --editable .
-# pip compiles nothing for an editable install, and where Python may not write bytecode every start would compile it all.
-.venv/bin/python -m compileall -q app reprobot workers
+# Where Python may not write bytecode, every start would compile it all. pip would use only one core for this.
+# Some packages ship files for a newer Python, which do not compile.
+.venv/bin/python -m compileall -qq -j 0 .venv/lib app reprobot workers 2>/dev/null || true

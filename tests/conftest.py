@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -17,6 +18,12 @@ def pytest_configure():
     # A developer's own settings must not reach the tests: they may name a real database.
     for name in [name for name in os.environ if name.startswith("REPROBOT_")]:
         del os.environ[name]
+
+
+def pytest_collection_finish():
+    # Or each full collection of garbage walks through torch and every test.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,8 @@ from app.replies.markdown import write_reply
 from app.replies.quoting import prose
 from app.reports.answers import answer_of
 from app.store.records import Report
-from reprobot.action.events import Plan, Task, plan_for
+from reprobot.action.events import Plan, Task
+from reprobot.action.job import planned_for_event, summarise, variable
 from reprobot.action.threads import Threads, awaits_a_release
 from reprobot.importing import github_settings, tell
 from reprobot.options import about_project
@@ -29,22 +30,13 @@ from workers.sandbox import SandboxUnavailable
 from workers.tasks.watching import newest_release
 
 
-def plan() -> int:
-    """Print a step's output, by which the costly steps are skipped."""
-    planned = _plan()
-    if planned.remark:
-        _summarise(planned.remark)
-    print(f"wanted={str(not planned.remark).lower()}")
-    return 0
-
-
 def run(project: str | None) -> int:
     """Returns 1 if any issue could not be answered."""
-    planned, repository = _plan(), _variable("GITHUB_REPOSITORY").lower()
+    planned, repository = planned_for_event(), variable("GITHUB_REPOSITORY").lower()
     bot = github_settings(repository)
     # From here on, no process that this one starts can inherit it.
     token = os.environ.pop("REPROBOT_GITHUB_TOKEN", "")
-    checkout = Checkout(Path(_variable("GITHUB_WORKSPACE")), _variable("GITHUB_SERVER_URL"), token)
+    checkout = Checkout(Path(variable("GITHUB_WORKSPACE")), variable("GITHUB_SERVER_URL"), token)
     try:
         checkout.complete()
     except GitError as error:
@@ -68,7 +60,7 @@ def _answer(threads: Threads, planned: Plan, repository: str) -> Iterator[bool]:
             thread = threads.read(str(Key(repository, ISSUES, task.issue)))
             yield _told(task.issue, threads.answer(thread, task) if thread else None)
         except Refused as refusal:
-            _summarise(
+            summarise(
                 f"## Issue {task.issue}\n\nGitHub refused. Check the workflow's permissions. {prose(str(refusal))}"
             )
             yield False
@@ -80,14 +72,14 @@ def _watch(threads: Threads, project: str) -> Iterator[bool]:
     release = newest_release(PackageIndex(settings.index_url, settings.wheel_dir), project)
     mark = make_folder(settings.cache_dir / "watched") / f"{project}-{release and release.version}"
     if not release or mark.exists():
-        _summarise(f"{prose(project)} has no new release.")
+        summarise(f"{prose(project)} has no new release.")
         return
     name, results = f"{project} {release.version.public}", []
     for key in open_threads(threads.forum, tell, settings.retry_seconds):
         if (thread := threads.read(key)) and awaits_a_release(thread, release.uploaded):
             task = Task(Key.parse(key).number)
             results.append(_told(task.issue, threads.answer(thread, task, name)))
-    _summarise(f"Reports that were run again on {prose(name)}: {len(results)}.")
+    summarise(f"Reports that were run again on {prose(name)}: {len(results)}.")
     if all(results):
         mark.touch()
     yield from results
@@ -95,21 +87,5 @@ def _watch(threads: Threads, project: str) -> Iterator[bool]:
 
 def _told(issue: int, report: Report | None) -> bool:
     nothing = "Nothing was run: it shows no failure, is closed, was stopped, or the command was not a maintainer's."
-    _summarise(f"## Issue {issue}\n\n{write_reply(answer_of(report)) if report else nothing}")
+    summarise(f"## Issue {issue}\n\n{write_reply(answer_of(report)) if report else nothing}")
     return not (report and report.error)
-
-
-def _plan() -> Plan:
-    payload = Path(_variable("GITHUB_EVENT_PATH")).read_bytes()
-    return plan_for(_variable("GITHUB_EVENT_NAME"), payload, _variable("GITHUB_REPOSITORY").lower())
-
-
-def _summarise(markdown: str) -> None:
-    with open(_variable("GITHUB_STEP_SUMMARY"), "a", encoding="utf-8", errors="replace") as summary:
-        summary.write(f"{markdown}\n\n")
-
-
-def _variable(name: str) -> str:
-    if not os.environ.get(name):
-        raise RefusedInput(f"{name} is not set. This command is for a GitHub workflow; see docs/action.md.")
-    return os.environ[name]

@@ -85,6 +85,7 @@ def test_a_pull_request_that_says_it_fixes_an_issue_is_tested_and_a_forks_answer
     assert "so this fixes it" in site.replies(issue)[0]
 
 
+@pytest.mark.heavy
 def test_a_schedule_runs_unfixed_reports_on_a_new_release_and_announces_a_fix_once(runner, site, unfixed):
     issue, unanswered = site.open(post_on("1.1")), site.open(post_on("1.1"))
     runner.job("issues", {"action": "opened", "issue": site.threads[issue]})

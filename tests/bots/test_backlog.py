@@ -31,7 +31,7 @@ def backlog(site, settings_variables, tmp_path):
         yield lambda: reprobot("backlog", *forum, "--project", "gadget", "--out", tmp_path / "out", variables=variables)
 
 
-@pytest.mark.parametrize("site", ["issue", "discourse"], indirect=True)
+@pytest.mark.parametrize("site", ["issue", pytest.param("discourse", marks=pytest.mark.heavy)], indirect=True)
 def test_open_threads_become_a_table_after_an_outage_and_nothing_is_posted(site, backlog, tmp_path):
     fixed = site.open(post("spin", "the wheel is loose"), title=FORMULA)
     first, second = (site.open(post("wind", "the spring is jammed")) for _ in range(2))

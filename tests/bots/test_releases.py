@@ -62,7 +62,7 @@ def test_a_maintainer_has_a_pull_request_tested_and_a_stranger_cannot(site, desk
     assert desk.reports()[0].case.candidates == ()
 
 
-@pytest.mark.parametrize("site", ["issue", "discourse"], indirect=True)
+@pytest.mark.parametrize("site", ["issue", pytest.param("discourse", marks=pytest.mark.heavy)], indirect=True)
 def test_a_new_release_is_tried_once_for_a_group_and_a_fix_updates_every_reply(site, desk, repository):
     desk.configure(bot_announce_fixes=True)
     threads = [site.open(post_on("1.1")) for _ in range(2)]

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+import pytest
 from sqlalchemy import text
 
 from app.reports import queries
@@ -78,3 +79,11 @@ class Cluster(ExitStack):
 def kill(process):
     process.kill()
     process.wait()
+
+
+def mainly_on(database):
+    """These tests are slow, so on the other database they count as heavy."""
+    kinds = [
+        pytest.param(each, marks=() if each == database else pytest.mark.heavy) for each in ("sqlite", "postgresql")
+    ]
+    return pytest.mark.parametrize("database_url", kinds, indirect=True)

@@ -52,7 +52,7 @@ def test_no_fault_leaves_a_verdict_or_a_run_for_an_identical_report_to_inherit(s
     assert_solved(site.ended_once(site.submit(GADGET_POST)))
 
 
-@pytest.mark.parametrize("broker", [False, True], ids=["embedded", "celery"])
+@pytest.mark.parametrize("broker", [False, pytest.param(True, marks=pytest.mark.heavy)], ids=["embedded", "celery"])
 def test_report_passes_one_whose_download_hangs(site, package_index, request, broker):
     site.variables["REPROBOT_WORKER_THREADS"] = "1"
     if broker:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from app.store.models import JobRow
 from app.store.records import Status
-from tests.faults.cluster import kill
+from tests.faults.cluster import kill, mainly_on
 from tests.package_index import GADGET_POST, assert_solved
 from tests.servers import eventually
 from workers.tasks.broker import CeleryDispatcher
@@ -15,6 +15,7 @@ from workers.tasks.broker import CeleryDispatcher
 SLEEPER = "```python\nimport time\ntime.sleep({})\n```"
 
 
+@mainly_on("postgresql")
 def test_report_outlives_a_killed_worker_and_a_killed_server_and_keeps_its_runs(cluster):
     report_id = cluster.submit(GADGET_POST)
     kill(cluster.server)
@@ -30,6 +31,7 @@ def test_report_outlives_a_killed_worker_and_a_killed_server_and_keeps_its_runs(
     assert cluster.worker.wait() == 0
 
 
+@mainly_on("postgresql")
 def test_reports_outlive_a_redis_that_stops_and_forgets_and_messages_that_come_twice(cluster, redis_server):
     before = [cluster.submit(SLEEPER.format(f"0.{number}")) for number in range(3)]
     redis_server.stop()
@@ -60,6 +62,7 @@ def test_report_outlives_a_restart_of_postgresql(cluster, postgres_server):
     assert_solved(cluster.ended_once(report_id))
 
 
+@mainly_on("sqlite")
 def test_job_that_kills_every_worker_fails_with_the_reason_and_blames_no_script(embedded):
     embedded.start_server(REPROBOT_MAX_ATTEMPTS="2")
     report_id = embedded.submit(SLEEPER.format(100))

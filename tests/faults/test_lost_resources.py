@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.faults.cluster import mainly_on
 from tests.package_index import GADGET_POST, assert_solved
 from tests.servers import free_port
 
@@ -35,11 +36,13 @@ def assert_our_fault(report, cause):
     assert report["failure"]["type"] == "AttributeError"
 
 
+@mainly_on("sqlite")
 def test_unreachable_index_is_named(embedded):
     embedded.start_server(REPROBOT_INDEX_URL=f"http://127.0.0.1:{free_port()}/simple", **TWICE)
     assert_our_fault(embedded.ended_once(embedded.submit(GADGET_POST)), "The package index cannot be reached")
 
 
+@mainly_on("sqlite")
 def test_full_cache_disk_is_named_and_the_cache_works_once_there_is_room(small_disk, embedded):
     folder, leave_free = small_disk
     embedded.start_server(REPROBOT_CACHE_DIR=str(folder), **TWICE)

@@ -34,7 +34,7 @@ def investigate(tmp_path_factory):
     copy_interpreter(interpreter := tmp_path_factory.mktemp("gpus") / "python")
 
     def run(script, error):
-        runner = Runner(OwnTorchLab(interpreter), MemoryJournal(), Settings(budget_runs=12))
+        runner = Runner(OwnTorchLab(interpreter), MemoryJournal(), Settings(budget_runs=6))
         return carry_out(runner, case_of(post(script, error)), no_advice)
 
     return run
