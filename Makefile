@@ -12,7 +12,7 @@ setup:
 	@$(MAKE) --no-print-directory -s .venv/requirements.installed
 
 test: test-setup
-	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 test-heavy: test-setup
 	$(BIN)/pytest -m heavy $(ARGS)

@@ -18,6 +18,8 @@ def pytest_configure():
     # A developer's own settings must not reach the tests: they may name a real database.
     for name in [name for name in os.environ if name.startswith("REPROBOT_")]:
         del os.environ[name]
+    # Idle threads of NumPy and torch would spin on the cores that the other tests need.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 
 def pytest_collection_finish():

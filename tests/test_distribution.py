@@ -13,7 +13,7 @@ from tests.package_index import GADGET_POST
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.fixture(params=["wheel", "git"])
+@pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.heavy)])
 def installed(request, tmp_path, monkeypatch, settings_variables):
     """The variables under which commands use the installed copy. Its dependencies are this environment's."""
     if request.param == "git" and not (ROOT / ".git").exists():

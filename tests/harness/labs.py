@@ -23,6 +23,7 @@ def command_for(interpreter, script, *arguments, packages=SITE_PACKAGES, seconds
             "PYTHONPATH": "/env/site-packages",
             "PYTHONUNBUFFERED": "1",
             "OMP_NUM_THREADS": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         },
     )
 

@@ -49,7 +49,9 @@ FINDINGS = Findings(
 @contextmanager
 def idle_service(folder, **changes):
     defaults = {"database_url": None, "broker_url": None, "public_url": None, "encoder": "off"}
-    with open_service(Settings(data_dir=folder / "data", cache_dir=folder / "cache", **defaults | changes)) as service:
+    # The tests of one process share what matching derives from the catalog.
+    cache = folder.parent / "shared-cache"
+    with open_service(Settings(data_dir=folder / "data", cache_dir=cache, **defaults | changes)) as service:
         yield service
 
 

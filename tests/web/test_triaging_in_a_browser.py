@@ -32,7 +32,7 @@ INFINITY = "OverflowError: cannot convert float infinity to integer"
 BROKE = Boundary("loom", "1.4", "1.5", Change.BROKE, exact=True)
 
 
-@pytest.fixture(scope="module", params=["embedded", "postgresql and a broker"])
+@pytest.fixture(scope="module", params=[pytest.param("embedded", marks=pytest.mark.heavy), "postgresql and a broker"])
 def running(request, tmp_path_factory):
     with ExitStack() as stack:
         parts = {"lease_seconds": 3600, "retry_seconds": 600}
