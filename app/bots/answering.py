@@ -70,12 +70,13 @@ class Answering:
             raise
 
     def _send(self, thread: Thread, body: str) -> None:
-        is_sent = self._edit(thread, body) if self._ledger.memory.posted else self._post(thread, body)
-        if not is_sent:
+        if not self._ledger.memory.posted:
+            self._post(thread, body)
+        elif not self._edit(thread, body):
             self.close_held("The forum does not let the bot edit its earlier reply.")
-        else:
-            is_shown = self._ledger.memory.reply_id is not None
-            self.close_held("" if is_shown else "It waits in the forum's own moderation queue.", posted=True)
+            return
+        is_shown = self._ledger.memory.reply_id is not None
+        self.close_held("" if is_shown else "It waits in the forum's own moderation queue.", posted=True)
 
     def _close_current(self, report: Report, body: str) -> None:
         with self._service.database.read() as session:
@@ -84,10 +85,9 @@ class Answering:
         is_theirs = held is not None and held.body == body
         self.close_held("" if is_theirs else "The reply in the thread is up to date again.", posted=is_theirs)
 
-    def _post(self, thread: Thread, body: str) -> bool:
+    def _post(self, thread: Thread, body: str) -> None:
         timeout = self._settings.bot_timeout_seconds
         delivery.post(self._forum, self._ledger, thread, body, seen_at=self._seen_at, timeout=timeout)
-        return True
 
     def _edit(self, thread: Thread, body: str) -> bool:
         """Whether the thread has this text now."""

@@ -59,10 +59,9 @@ def group_page(
 @router.get("/groups/{group_id}/merge")
 def merge_group_page(request: Request, group_id: str, service: TheService, _: Maintainer, into: str = "") -> Response:
     """`into` is a group's id, or the link to its page."""
-    source, target = (
-        groups.get_group(service, group_id).group,
-        groups.summaries(service, [_id_in(into)]).get(_id_in(into)),
-    )
+    source = groups.get_group(service, group_id).group
+    target_id = _id_in(into)
+    target = groups.summaries(service, [target_id]).get(target_id)
     if target is None:
         return _group_page(
             request, service, group_id, None, NotFound("That names no group. Paste the link to a group's page.")
