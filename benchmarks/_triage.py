@@ -61,9 +61,12 @@ def triage(tree: Path, report: Report, cache: Path, *, run: bool = True) -> Time
         variables = {name: value for name, value in os.environ.items() if not name.startswith("REPROBOT_")} | sources()
         variables |= {"REPROBOT_CACHE_DIR": str(cache), "REPROBOT_DATA_DIR": name, "TMPDIR": name}
         command = [sys.executable, "-m", "reprobot", "triage", "--json", *([] if run else ["--no-run"]), "post.md"]
+        logs = run and tree == CHECKOUT
+        streams = {"stdout": output, "stderr": subprocess.PIPE if logs else None}
+        variables["PYTHONPATH"] = str(tree)
         started = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, env=variables | {"PYTHONPATH": str(tree)}, stdout=output) as process:
-            seen = _watch(process, folder) if run else {}
+        with subprocess.Popen([*command, *["--verbose"] * logs], cwd=folder, env=variables, **streams) as process:
+            seen = _read_log(process) if logs else _watch(process, folder) if run else {}
         seconds = time.perf_counter() - started
         if process.returncode:
             sys.exit(f"{report.name}: triage in {tree} ended with status {process.returncode}.")
@@ -71,8 +74,17 @@ def triage(tree: Path, report: Report, cache: Path, *, run: bool = True) -> Time
         return Timed(json.load(output), seconds, {field: moment - started for field, moment in seen.items()})
 
 
+def _read_log(process: subprocess.Popen) -> dict[str, float]:
+    changed: dict[str, float] = {}
+    for line in map(bytes.decode, process.stderr):
+        changed |= dict.fromkeys(line.partition("DEBUG: Published: ")[2].split(), time.perf_counter())
+        if not line.startswith("DEBUG"):
+            sys.stderr.write(line)
+    return changed
+
+
 def _watch(process: subprocess.Popen, folder: Path) -> dict[str, float]:
-    """Read the command's temporary database, as its own display does, until it has ended."""
+    """The earlier commit logs no findings. Read its temporary database, as its own display does, until it has ended."""
     latest: dict[str, object] = {}
     changed: dict[str, float] = {}
     with ExitStack() as stack:

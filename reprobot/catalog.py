@@ -175,19 +175,20 @@ def train(
 
 @cli.command()
 def embed() -> None:
-    """Replace the package's own embeddings of the shipped examples. Those that it lacks are encoded at first use."""
-    from app.catalog.outlines import Outlined
-    from app.matching.retrieval.embeddings import SHIPPED, ship
-    from app.matching.retrieval.examples import ExampleIndex
-    from reprobot.wiring import load_settings, shipped_known_issues
+    """Replace the package's own indexes and embeddings of the shipped entries. What they lack is made at first use."""
+    from app.catalog import memo
+    from app.matching.retrieval.embeddings import ship
+    from app.matching.shipping import derived_afresh
+    from reprobot.wiring import load_settings
 
-    settings = load_settings()
-    encoder = _encoder(settings.encoder, "Embedding")
-    templates = ExampleIndex(Outlined(shipped_known_issues(settings)), settings.cache_dir).templates
+    encoder, derived = _encoder(load_settings().encoder, "Embedding"), derived_afresh()
+    templates = [template for each in derived["templates"].values() for template in each["templates"]]
     try:
-        typer.echo(f"Wrote {ship(templates, encoder)}.")
+        for name, values in derived.items():
+            memo.ship(name, values)
+        typer.echo(f"Wrote {ship(templates, encoder)} and {memo.SHIPPED}.")
     except OSError as error:
-        raise RefusedInput(f"{SHIPPED} cannot be written: {error.strerror}.") from None
+        raise RefusedInput(f"{error.filename} cannot be written: {error.strerror}.") from None
 
 
 def _encoder(name: str, purpose: str) -> "Encoder":

@@ -15,7 +15,7 @@ from app.domain.errors import RefusedInput, ServiceFault
 from reprobot import backlog, catalog, importing, keys
 from reprobot.ending import without_teardown
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 cli = typer.Typer(
     help="Reproduce and triage Python error reports. Settings are REPROBOT_* variables.",
@@ -110,6 +110,7 @@ def triage(
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write the reproducer, the regression test and the patch.")
     ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Log each run and finding to standard error.")] = False,
 ) -> None:
     """Read, match and reproduce reports, with no server. Nothing of them is kept."""
     from reprobot.compiled_patterns import patterns_kept
@@ -117,16 +118,20 @@ def triage(
 
     settings = load_settings()
     with patterns_kept(settings.cache_dir / "matching" / "patterns"):
+        from app.intake.failures.wordings import known_messages
         from app.intake.symptoms.cues import compile_cues
         from reprobot.options import options_of, with_repository
         from reprobot.triage import triage_files
 
         compile_cues()
+        known_messages()
     day = reported_at.date() if reported_at else None
     if repository:
         settings, project = with_repository(settings, repository, project)
     options = options_of(not no_run, day, project, releases or (), command, candidates or ())
-    raise typer.Exit(triage_files(settings, files, options, as_json=as_json, together=together, save=save))
+    raise typer.Exit(
+        triage_files(settings, files, options, as_json=as_json, together=together, save=save, verbose=verbose)
+    )
 
 
 @cli.command()
@@ -177,6 +182,8 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # One short text is encoded at a time, for which more threads only spin and take the cores from runs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # httpx does without its own command line, whose libraries take as long to import as it does.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     with without_teardown():
         run_command()
 

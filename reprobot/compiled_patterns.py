@@ -24,17 +24,19 @@ def patterns_kept(path: Path) -> Iterator[None]:
         yield
         return
     compiler: Any = importlib.import_module("re._compiler")
-    original, known, new = compiler.compile, memo.read(path), {}
+    original, known, used = compiler.compile, memo.read(path, sys.version.encode()), {}
 
     def compile_once(pattern: object, flags: int = 0) -> re.Pattern[Any]:
         if not isinstance(pattern, str):
             return original(pattern, flags)  # type: ignore[no-any-return]
         key = f"{flags} {pattern}"
-        if key not in known:
+        if key in known:
+            used[key] = known[key]
+        else:
             parsed = compiler._parser.parse(pattern, flags)
             state = parsed.state
-            known[key] = new[key] = flags | state.flags, compiler._code(parsed, flags), state.groups, state.groupdict
-        all_flags, code, groups, numbers = known[key]
+            used[key] = flags | state.flags, compiler._code(parsed, flags), state.groups, state.groupdict
+        all_flags, code, groups, numbers = used[key]
         names = {number: name for name, number in numbers.items()}
         by_number = tuple(map(names.get, range(groups)))
         return compiler._sre.compile(pattern, all_flags, code, groups - 1, numbers, by_number)  # type: ignore[no-any-return]
@@ -44,5 +46,5 @@ def patterns_kept(path: Path) -> Iterator[None]:
         yield
     finally:
         compiler.compile = original
-    if new:
-        memo.write(path, known)
+    if not used.keys() <= known.keys():
+        memo.write(path, used, sys.version.encode())

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, Protocol, TextIO
 
 from app import intake
 from app.domain.errors import RefusedInput, ServiceFault
-from app.matching import Matcher
 from app.replies.quoting import one_line
 from app.settings import Settings
 from app.store.records import Report, Status, Submission
-from app.triage.recognition import unstored_report
 from reprobot.options import read_file
+from reprobot.single import SingleReport
 from reprobot.wiring import read_known_issues, shipped_known_issues
 
 if TYPE_CHECKING:
@@ -27,27 +26,12 @@ if TYPE_CHECKING:
 
 
 class _Answerer(Protocol):
-    def submit(self, submission: Submission) -> Report: ...
+    def submit(self, submission: Submission) -> Report:
+        """What this gives is only for the other two, as it may not be matched yet."""
 
     def latest(self, report: Report) -> Report: ...
 
     def finished(self, report: Report) -> Report: ...
-
-
-class _MatchOnly:
-    """A single report that is not run has no job and no duplicates, and so needs no database."""
-
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
-
-    def submit(self, submission: Submission) -> Report:
-        return unstored_report(self._matcher, submission)
-
-    def latest(self, report: Report) -> Report:
-        return report
-
-    def finished(self, report: Report) -> Report:
-        return report
 
 
 def triage_files(
@@ -58,9 +42,12 @@ def triage_files(
     as_json: bool,
     together: bool = False,
     save: Path | None = None,
+    verbose: bool = False,
 ) -> int:
     """Answer each file, or all `together`. The status is 2 if any was refused, else 1 if the service failed on any."""
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s: %(message)s")
+    if verbose:
+        logging.getLogger("workers.investigation").setLevel(logging.DEBUG)
     # Ending by an exception lets the sandbox and the database be cleared away.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     stdout, status = sys.stdout, 0
@@ -84,7 +71,7 @@ def triage_files(
                 report = answerer.finished(report)
                 _print_json(report, stdout)
             else:
-                report = _show(answerer, report, heading=names[0] if len(reports) > 1 else None)
+                report = _show(answerer, answerer.latest(report), heading=names[0] if len(reports) > 1 else None)
             if save:
                 from reprobot.saving import save_files
 
@@ -99,8 +86,8 @@ def _answerer(settings: Settings, reports: int, options: Submission) -> Abstract
     except (RefusedInput, ServiceFault) as error:
         print(f"reprobot: {error} Only the shipped known issues are used.", file=sys.stderr)
         known_issues = shipped_known_issues(settings)
-    if reports == 1 and options.run is False:
-        return nullcontext(_MatchOnly(Matcher(settings, known_issues)))
+    if reports == 1:
+        return closing(SingleReport(settings, known_issues))
     from reprobot.throwaway import throwaway_service
 
     return throwaway_service(settings, known_issues, run=options.run is not False)

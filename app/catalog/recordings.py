@@ -1,11 +1,12 @@
 """What the shipped proofs raised when they last ran: real output, to retrieve and to train on."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -76,7 +77,7 @@ def wording_of(issue: KnownIssue, failure: Failure, lock: Lock) -> Wording:
 
 def recording_of(issue: KnownIssue, recordings: Mapping[str, Recording] | None = None) -> Recording | None:
     """Return the recording of the entry's present proof, by default from the shipped ones."""
-    found = (_shipped() if recordings is None else recordings).get(issue.id)
+    found = _shipped(issue.id) if recordings is None else recordings.get(issue.id)
     return found if found and issue.proof and found.proof == _digest(issue.proof) else None
 
 
@@ -95,9 +96,19 @@ def save_recording(recording: Recording, path: Path = RECORDINGS) -> None:
     draft.replace(path)
 
 
+def recorded_line(issue_id: str) -> bytes:
+    """The entry's shipped recording as it is stored, or nothing."""
+    return _shipped_lines().get(issue_id, b"")
+
+
 @cache
-def _shipped() -> dict[str, Recording]:
-    return read_recordings()
+def _shipped_lines() -> dict[str, bytes]:
+    return {json.loads(line)["id"]: line for line in RECORDINGS.read_bytes().splitlines()}
+
+
+@lru_cache(maxsize=4096)
+def _shipped(issue_id: str) -> Recording | None:
+    return Recording.model_validate_json(line) if (line := recorded_line(issue_id)) else None
 
 
 def _digest(proof: Proof) -> str:

@@ -8,11 +8,10 @@ from app.curation.drafts import draft_from_report
 from app.domain.findings import Boundary, Findings
 from app.domain.run import Run
 from app.jobs.dispatching import announce, retry_or_fail
-from app.matching.symptoms import stand_in_for
 from app.service import Service
 from app.store import jobs, reports
 from app.store.records import Job, Queue, Recognition, Report
-from app.triage.recognition import recognise
+from app.triage.recognition import failure_to_match, recognise
 
 
 class Attempt:
@@ -72,7 +71,7 @@ class Attempt:
 
     def _store(self, findings: Findings, *, final: bool) -> None:
         reading, project = self.case.reading, self.case.project
-        failure = stand_in_for(reading, findings, project) or findings.failure or reading.failure
+        failure = failure_to_match(reading, findings, project)
         recognition: Recognition | None = None
         if failure != self._failure:
             recognition = recognise(self._service.matcher, reading, findings, project)

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy.orm import Session
 
+from app.jobs.retries import doubled, final_error
 from app.service import Service
 from app.settings import Settings
 from app.store import gpu_workers, jobs
@@ -18,7 +19,6 @@ from app.store.records import Job, Queue
 log = logging.getLogger(__name__)
 
 _SWEEP_BATCH = 1000
-_MAX_DOUBLINGS = 5
 _WORKER_LOST = "The worker stopped without finishing."
 
 
@@ -42,12 +42,10 @@ def announce(service: Service, job: Job) -> bool:
 
 def retry_or_fail(session: Session, settings: Settings, job: Job, cause: str) -> None:
     """End a held job's attempt as a fault of ours. The sweeper sends the job once its back-off is over."""
-    attempts = job.failures + 1
-    if attempts < settings.max_attempts:
-        jobs.release(session, job, _after(settings.retry_seconds, doublings=job.failures), failed=True)
-    else:
-        error = f"{cause} Gave up after {attempts} attempt{'s' * (attempts > 1)}."
+    if error := final_error(settings, cause, job.failures + 1):
         jobs.finish(session, job, datetime.now(UTC), error)
+    else:
+        jobs.release(session, job, _after(settings.retry_seconds, doublings=job.failures), failed=True)
 
 
 def sweep(service: Service) -> Swept:
@@ -86,4 +84,4 @@ def sweep_until(service: Service, stop: threading.Event, sweep_once: Callable[[S
 
 
 def _after(seconds: float, doublings: int) -> datetime:
-    return datetime.now(UTC) + timedelta(seconds=seconds * 2 ** min(doublings, _MAX_DOUBLINGS))
+    return datetime.now(UTC) + timedelta(seconds=doubled(seconds, doublings))

@@ -58,13 +58,9 @@ class Matcher:
         return self._present()[1].fitting(message)
 
     def advise(self, failure: Failure, environment: StatedEnvironment) -> Advice:
-        (catalog, patterns), message = self._present(), on_one_line(failure.message)
-        fits = ((issue, pattern_groups(issue, message)) for issue in patterns.fitting(message))
-        pairs = [pair_up(issue, failure, environment, groups) for issue, groups in fits if groups is not None]
-        # Patterns go first and alone: what they settle needs neither the examples nor the encoder.
-        by_pattern = self._weigh(failure, pairs)
-        # A pseudo-failure's text is a list of names, to which no likeness of wording or meaning applies.
-        if by_pattern.matches or failure.type in PSEUDO_TYPES:
+        catalog, patterns = self._present()
+        pairs = _pairs_by_pattern(patterns, failure, environment)
+        if _settles(by_pattern := self._weigh(failure, pairs), failure):
             return by_pattern
         fitting, hints = {pair.issue.id for pair in pairs}, hints_for(failure)
         neighbours, notes = self._retriever_once().neighbours(catalog, failure.message)
@@ -77,6 +73,11 @@ class Matcher:
             # An ordinary mistake explains the failure better than an issue that merely sounds like it.
             advice = replace(by_pattern, hints=hints)
         return replace(advice, notes=notes)
+
+    def advise_quickly(self, failure: Failure, environment: StatedEnvironment) -> Advice | None:
+        """What `advise` gives where that needs neither the examples nor the encoder."""
+        advice = self._weigh(failure, _pairs_by_pattern(self._present()[1], failure, environment))
+        return advice if _settles(advice, failure) else None
 
     def warm(self) -> None:
         """Load the catalog, the encoder and the examples' embeddings now, downloading the model if need be."""
@@ -109,3 +110,14 @@ class Matcher:
         chosen = choose(map((self._scorer or shipped_scorer()).score, pairs))
         matches, related = (tuple(explain(each.pair, failure, each.confidence) for each in part) for part in chosen)
         return Advice(matches=matches, related=related)
+
+
+def _pairs_by_pattern(patterns: PatternIndex, failure: Failure, environment: StatedEnvironment) -> list[Pair]:
+    message = on_one_line(failure.message)
+    fits = ((issue, pattern_groups(issue, message)) for issue in patterns.fitting(message))
+    return [pair_up(issue, failure, environment, groups) for issue, groups in fits if groups is not None]
+
+
+def _settles(by_pattern: Advice, failure: Failure) -> bool:
+    """A pseudo-failure's text is a list of names, to which no likeness of wording or meaning applies."""
+    return bool(by_pattern.matches) or failure.type in PSEUDO_TYPES

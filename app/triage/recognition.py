@@ -1,20 +1,19 @@
 """The first answer, which needs no run."""
 
-import secrets
 from datetime import UTC, datetime
 
 from app.domain.advice import Advice
 from app.domain.case import Case
 from app.domain.errors import RefusedInput
+from app.domain.failure import Failure
 from app.domain.findings import Findings, Verdict
 from app.domain.reading import Kind, Reading
 from app.matching import Matcher
 from app.matching.signature import signature_of
 from app.matching.symptoms import stand_in_for
-from app.store.records import Opening, Recognition, Report, Status, Submission
-from app.store.text import with_storable_text
+from app.store.records import Opening, Recognition, Submission
 from app.triage.admission import admit
-from app.triage.conversation import case_of, has_text, reading_of
+from app.triage.conversation import has_text, reading_of
 from app.triage.fixes import fix_votes_of
 from app.triage.own_names import in_own_names
 
@@ -54,30 +53,17 @@ def match_only(matcher: Matcher, submission: Submission) -> tuple[Reading, Recog
     return reading, recognise(matcher, reading, Findings(), admitted.project)
 
 
-def unstored_report(matcher: Matcher, submission: Submission) -> Report:
-    """Read and match a trusted submission. The report is what an empty database would make of it."""
-    now = datetime.now(UTC)
-    case = case_of(matcher, [admit_first(submission)], first_day=now.date(), today=now.date(), trusted=True)
-    opening: Opening = with_storable_text(opening_of(matcher, case, run=False))
-    return Report(
-        id=secrets.token_hex(16),
-        group=secrets.token_hex(8) if opening.recognition.fingerprint else None,
-        status=Status.DONE,
-        error=None,
-        revision=1,
-        sequence=1,
-        created_at=now,
-        finished_at=now,
-        case=opening.case,
-        recognition=opening.recognition,
-        findings=opening.findings,
-        runs=(),
-    )
-
-
 def opening_of(matcher: Matcher, case: Case, *, run: bool) -> Opening:
-    if case.reading.kind is Kind.QUESTION:
-        findings = Findings(Verdict.NOT_ATTEMPTED, _QUESTION)
-    else:
-        findings = Findings() if run else Findings(Verdict.NOT_ATTEMPTED, _NOT_ASKED)
+    findings = first_findings(case, run=run)
     return Opening(case, recognise(matcher, case.reading, findings, case.project), findings)
+
+
+def first_findings(case: Case, *, run: bool) -> Findings:
+    """They have a verdict unless an investigation follows."""
+    if case.reading.kind is Kind.QUESTION:
+        return Findings(Verdict.NOT_ATTEMPTED, _QUESTION)
+    return Findings() if run else Findings(Verdict.NOT_ATTEMPTED, _NOT_ASKED)
+
+
+def failure_to_match(reading: Reading, findings: Findings, project: str | None) -> Failure | None:
+    return stand_in_for(reading, findings, project) or findings.failure or reading.failure

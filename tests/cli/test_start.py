@@ -10,13 +10,12 @@ import pytest
 from sqlalchemy import inspect
 
 from app.catalog import load_catalog, memo
-from app.matching import Matcher
 from app.matching.retrieval.encoder import EncoderSource
 from app.settings import Settings
 from app.store.database import Database
 from app.store.records import Submission
-from app.triage.recognition import unstored_report
 from reprobot.compiled_patterns import patterns_kept
+from reprobot.single import SingleReport
 from reprobot.throwaway import throwaway_service
 from tests.cli.commands import reprobot
 from tests.reports.samples import KNOWN_ISSUE, POST
@@ -61,6 +60,7 @@ def test_several_reports_share_a_database_that_is_not_migrated(tmp_path):
     ("modules", "unwanted"),
     [
         ("reprobot.throwaway, workers.investigation", (SLOW | {"docker"}) - {"sqlalchemy"}),
+        ("reprobot.triage, workers.investigation", SLOW | {"docker", "httpx", "PIL", "rich"}),
         ("app.catalog.rewriting.applying", {"libcst.matchers"}),
     ],
 )
@@ -85,7 +85,8 @@ def test_unstored_report_is_what_the_database_gives(tmp_path, text):
     submission = Submission(text=text, run=False, notes=("A file is called \udcff.",))
     with throwaway_service(settings, issues, run=False) as service:
         stored = vars(service.submit(submission))
-    unstored = vars(unstored_report(Matcher(settings, issues), submission))
+    single = SingleReport(settings, issues)
+    unstored = vars(single.finished(single.submit(submission)))
     for name in ("id", "group", "created_at", "finished_at"):
         assert type(stored.pop(name)) is type(unstored.pop(name))
     assert unstored == stored
@@ -101,4 +102,4 @@ def test_kept_pattern_is_the_one_that_re_compiles(tmp_path):
         found = pattern.search("a\nWÄRRP 7")
         assert (pattern, found["word"], found[2], found.lastgroup) == (expected, "WÄRRP", "7", None)
     re.compile("compiled after the block")
-    assert [key.partition(" ")[2] for key in memo.read(path)] == [text]
+    assert [key.partition(" ")[2] for key in memo.read(path, sys.version.encode())] == [text]

@@ -81,7 +81,7 @@ def test_eviction_takes_the_least_recently_used_and_never_a_leased_one(index, tm
             with cache.lease(wheels[name], interpreter):
                 pass
         assert [name for name in "abcd" if cache.missing(wheels[name])] == ["c"]
-        assert list(oldest.mounts[1].source.rglob("data.txt"))
+        assert list(oldest.mounts[-1].source.rglob("data.txt"))
     with cache.lease(wheels["e"], interpreter):
         assert [name for name in "abcde" if cache.missing(wheels[name])] == ["a", "c"]
 

@@ -7,7 +7,7 @@ from app.domain.program import Program
 from app.settings import Settings
 from tests.sandbox.host_files import SITE_PACKAGES
 from tests.sandbox.scripts import PYTHON_INSIDE
-from workers.environments.layout import INTERPRETER_DIR
+from workers.environments.interpreters import INTERPRETER_DIR
 from workers.lab.inputs import inputs_for
 from workers.lab.records import RESULT_BYTES
 from workers.sandbox import Command, Mount, create_sandbox, limits_from

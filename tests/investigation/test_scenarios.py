@@ -1,5 +1,6 @@
 """The search logic, on tables of outcomes."""
 
+import random
 from contextlib import suppress
 from datetime import date
 from itertools import count
@@ -177,6 +178,16 @@ def test_flaky_script_gets_a_rate_and_no_boundary(passes_on):
     assert " of 10 runs" in result.findings.reason
     assert not result.boundaries
     assert not result.verified
+
+
+def test_script_that_passes_half_of_the_time_by_hidden_chance_seldom_gets_a_boundary():
+    def gets_a_boundary(seed):
+        chance, runs = random.Random(seed), count()
+        return bool(
+            investigate(pandas_lab(lambda v: PASS if next(runs) and chance.random() < 0.5 else FAIL)).boundaries
+        )
+
+    assert sum(map(gets_a_boundary, range(60))) <= 3
 
 
 def test_upgrade_comes_before_downgrade():

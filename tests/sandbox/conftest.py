@@ -11,7 +11,7 @@ from app.settings import Settings
 from tests.sandbox import host_files, podman
 from tests.sandbox.scripts import LIMITS, ORDINARY_USER, PYTHON_INSIDE
 from tests.sandbox.service import Service
-from workers.environments.layout import INTERPRETER_DIR
+from workers.environments.interpreters import INTERPRETER_DIR
 from workers.sandbox import Command, Mount, create_sandbox
 
 IMAGE = "reprobot-test-sandbox"

@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from workers.environments.layout import INTERPRETER_DIR
+from workers.environments.interpreters import INTERPRETER_DIR
 from workers.sandbox import Limits
 
 MIB = 2**20

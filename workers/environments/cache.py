@@ -11,8 +11,8 @@ from pathlib import Path
 
 from app.settings import Settings
 from workers.environments.files import exclusive, make_folder, scratch, unwritable
-from workers.environments.interpreters import Interpreter, bare_copy
-from workers.environments.layout import INTERPRETER_DIR, Sources, lay_out, mounts_of, seal_of_layout
+from workers.environments.interpreters import Interpreter, bare_copy, mounts_of_copy
+from workers.environments.layout import Sources, lay_out, mounts_of, seal_of_layout
 from workers.environments.releases import Wheel
 from workers.environments.store.bytecode import Bytecode
 from workers.environments.store.pool import Pool, Removals
@@ -20,7 +20,7 @@ from workers.environments.store.repairs import Repairs
 from workers.environments.store.wheels import WheelStore
 from workers.environments.threads import each
 from workers.environments.transfers import Transfers
-from workers.sandbox.protocol import Mount
+from workers.sandbox import Mount, shows_any_folder
 
 _PARALLEL_FETCHES = 4
 _ABANDONED_SECONDS = 24 * 3600
@@ -51,6 +51,7 @@ class EnvironmentCache:
     def __init__(self, settings: Settings) -> None:
         self._cache_dir = settings.cache_dir
         self._root = settings.cache_dir / "environments"
+        self._may_mount = shows_any_folder(settings)
         self._max_bytes = settings.cache_size
         self._transfers = Transfers(settings.stall_seconds)
         self._pool = Pool(settings.cache_dir)
@@ -84,7 +85,7 @@ class EnvironmentCache:
                 with exclusive(self._cache_dir, "eviction"):
                     (make_folder(folder) / "wheels").write_text(listing)
                     fcntl.flock(stack.enter_context((folder / "wheels").open()), fcntl.LOCK_SH)
-                prefix = bare_copy(interpreter, self._cache_dir)
+                prefix = bare_copy(interpreter, self._cache_dir, may_mount=self._may_mount)
                 fetched = {}
                 if not self._is_ready(folder, wheels):
                     self.repairs.mend(filter(Path.exists, entries), thorough=False)
@@ -92,7 +93,7 @@ class EnvironmentCache:
                     self.evict()
                 sources = Sources(folder, interpreter.python, self._store)
                 self._bytecode.provide(sources, interpreter, script)
-                mounts = (Mount(prefix, INTERPRETER_DIR), *mounts_of(folder, interpreter.python, self._store))
+                mounts = (*mounts_of_copy(interpreter, prefix), *mounts_of(folder, interpreter.python, self._store))
             except OSError as error:
                 raise unwritable(error) from error
             installed = sum(self._store.size(self._store.entry(wheel)) for wheel in fetched)

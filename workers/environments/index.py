@@ -7,13 +7,13 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from html.parser import HTMLParser
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated, NamedTuple
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-import httpx
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
@@ -21,15 +21,15 @@ from packaging.version import Version
 from pydantic import AfterValidator, BaseModel, Field
 
 from app.domain.errors import ServiceFault
-from workers.environments.builds.worth import with_sources_worth_building
+from workers.environments.builds.worth import is_for_here, with_sources_worth_building
 from workers.environments.releases import ANY_PYTHON, Release, Wheel
+from workers.environments.resolutions import FRESH_SECONDS, Resolutions
 from workers.environments.threads import Turns, each
-from workers.environments.transfers import Transfers
-
-FRESH_SECONDS = 600
+from workers.environments.transfers import Page, Transfers
 
 _MAX_LISTINGS = 256
 _PARALLEL_PAGES = 8
+_LOOPBACK = re.compile(r"localhost|127[.\d]+|::1")
 _DISTRIBUTION = re.compile(r"-\d.*\.(whl|egg|zip|tgz|tar\.\w+|exe|msi|rpm)$")
 _EMPTY_LISTING = re.compile(r"(?i)pypi:repository-version|links for ")
 _Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
@@ -39,7 +39,7 @@ class Forbidden(ServiceFault):
     """The index answered 403."""
 
 
-class _File(BaseModel):
+class _File(BaseModel, defer_build=True):
     filename: str
     url: str
     hashes: dict[str, str] = {}
@@ -49,7 +49,7 @@ class _File(BaseModel):
     uploaded: _Moment | None = Field(default=None, alias="upload-time")
 
 
-class _Page(BaseModel):
+class _Page(BaseModel, defer_build=True):
     files: list[_File]
 
 
@@ -83,9 +83,15 @@ class _Listing(NamedTuple):
 
 
 class PackageIndex:
-    """Threads that want the same package share one request."""
+    """Threads that want the same package share one request. Processes share pages through what is `kept`."""
 
-    def __init__(self, url: str, wheel_dir: Path | None = None, *, timeout: float = 30) -> None:
+    def __init__(
+        self, url: str, wheel_dir: Path | None = None, *, timeout: float = 30, kept: Resolutions | None = None
+    ) -> None:
+        self.is_remote = not _LOOPBACK.fullmatch(urlsplit(url).hostname or "localhost")
+        """An index on this machine answers as quickly as a cache, and is always asked."""
+        # A private index's pages may hold its secrets.
+        self._kept = kept if self.is_remote and "@" not in url else None
         self.url = url
         self.wheel_dir = wheel_dir
         self._transfers = Transfers(timeout)
@@ -113,8 +119,10 @@ class PackageIndex:
 
     def _at_hand(self, name: str) -> _Listing | None:
         listing = self._listings.get(name)
-        oldest = max(time.monotonic() - FRESH_SECONDS, self._refreshed.get(name, -math.inf))
-        return listing if listing and listing.asked > oldest else None
+        return listing if listing and listing.asked > self._oldest_usable(name) else None
+
+    def _oldest_usable(self, name: str) -> float:
+        return max(time.monotonic() - FRESH_SECONDS, self._refreshed.get(name, -math.inf))
 
     def _listing(self, name: str) -> _Listing:
         if listing := self._at_hand(name):
@@ -122,8 +130,8 @@ class PackageIndex:
         with self._turns.at(name, f"the index's page for {name}"):
             if listing := self._at_hand(name):
                 return listing
-            asked = time.monotonic()
-            releases = _releases([*self._local_files(name), *self._remote_files(name)])
+            asked, files = self._kept_files(name) or (time.monotonic(), self._remote_files(name))
+            releases = _releases([*self._local_files(name), *files])
             self._listings.pop(name, None)
             listing = self._listings[name] = _Listing(asked, releases, {one.version: one for one in releases})
             if len(self._listings) > _MAX_LISTINGS:
@@ -136,26 +144,46 @@ class PackageIndex:
                 if parse_wheel_filename(path.name)[0] == name:
                     yield _File(filename=path.name, url=path.as_uri(), size=path.stat().st_size)
 
+    def _address(self, name: str) -> str:
+        return f"{self.url.rstrip('/')}/{name}/"
+
+    def _kept_files(self, name: str) -> tuple[float, list[_File]] | None:
+        """With the moment at which they were asked for."""
+        address = self._address(name)
+        if not self._kept or not (kept := self._kept.recall(("page", address), None)):
+            return None
+        moment, form, text = kept.split("\n", 2)
+        asked = time.monotonic() - max(0, time.time() - float(moment))
+        if asked <= self._oldest_usable(name):
+            return None
+        return asked, _read_page(name, address, Page(HTTPStatus.OK, form == "json", text))
+
     def _remote_files(self, name: str) -> list[_File]:
-        address = f"{self.url.rstrip('/')}/{name}/"
-        return self._transfers.page(address, name, partial(_read_page, name, address))
+        address, moment = self._address(name), time.time()
+
+        def read(page: Page) -> list[_File]:
+            files = _read_page(name, address, page)
+            if self._kept and files and not page.moved_to:
+                with suppress(OSError):
+                    self._kept.remember(("page", address), f"{moment}\n{'json' * page.is_json}\n{page.text}")
+            return files
+
+        return self._transfers.page(address, name, read)
 
 
-def _read_page(name: str, address: str, response: httpx.Response, body: bytes) -> list[_File]:
-    if response.status_code == httpx.codes.NOT_FOUND:
+def _read_page(name: str, address: str, page: Page) -> list[_File]:
+    if page.status == HTTPStatus.NOT_FOUND:
         return []
-    if not response.is_success:
-        fault = Forbidden if response.status_code == httpx.codes.FORBIDDEN else ServiceFault
-        raise fault(f"The package index answered {response.status_code} for {name}.")
+    if not HTTPStatus.OK <= page.status < HTTPStatus.MULTIPLE_CHOICES:
+        fault = Forbidden if page.status == HTTPStatus.FORBIDDEN else ServiceFault
+        raise fault(f"The package index answered {page.status} for {name}.")
     try:
-        is_json = "json" in response.headers.get("content-type", "")
-        files = _Page.model_validate_json(body).files if is_json else _read_html(body.decode(errors="replace"))
+        files = _Page.model_validate_json(page.text).files if page.is_json else _read_html(page.text)
     except ValueError:
         raise ServiceFault(f"The package index gave a page for {name} that is not its list of files.") from None
-    base = str(response.url) if response.history else address
     for file in files:
         if not file.url.startswith(("https://", "http://")):
-            file.url = urljoin(base, file.url)
+            file.url = urljoin(page.moved_to or address, file.url)
     return files
 
 
@@ -184,9 +212,12 @@ def _releases(files: Iterable[_File]) -> tuple[Release, ...]:
 def _release(version: Version, files: list[_File]) -> Release:
     sources = (file for file in files if not file.filename.endswith(".whl"))
     source = min(sources, key=lambda file: file.filename.endswith(".zip"), default=None)
+    wheels = [file for file in files if file.filename.endswith(".whl")]
+    # Most are for other systems. The first stays in any case, to tell which Pythons the release admits.
+    wheels[1:] = (file for file in wheels[1:] if is_for_here(_parse_wheel(file.filename)[1]))
     return Release(
         version,
-        wheels=tuple(_wheel(file) for file in files if file.filename.endswith(".whl")),
+        wheels=tuple(map(_wheel, wheels)),
         uploaded=min((file.uploaded for file in files if file.uploaded), default=None),
         yanked=all(file.yanked for file in files),
         source=_wheel(source) if source else None,

@@ -1,8 +1,9 @@
-"""Finds the machine's Pythons, and keeps a bare copy of each for the sandbox."""
+"""Finds the machine's Pythons, and shows each to the sandbox without its packages."""
 
 import hashlib
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,11 +14,15 @@ from packaging.version import Version
 from app.settings import Settings
 from workers.environments.files import exclusive, make_folder, scratch
 from workers.environments.store.seals import Seal
+from workers.sandbox.protocol import Mount
+
+INTERPRETER_DIR = "/opt/python"
 
 _SYSTEM_PREFIXES = (Path("/usr"), Path("/usr/local"))
-_NOT_COPIED = shutil.ignore_patterns(
-    "site-packages", "dist-packages", "sitecustomize.py", "*.a", "*.opt-?.pyc", "test", "tests", "idlelib"
-)
+_NOT_A_COPY = ".mounted"
+_PACKAGES = ("site-packages", "dist-packages")
+_UNUSED = ("test", "tests", "idlelib")
+_NOT_COPIED = shutil.ignore_patterns(*_PACKAGES, *_UNUSED, "sitecustomize.py", "*.a", "*.opt-?.pyc")
 
 
 @dataclass(frozen=True)
@@ -72,16 +77,21 @@ def _prefixes(settings: Settings) -> Iterator[Path]:
     yield from (Path(folder).resolve().parent for folder in os.get_exec_path() if os.path.isabs(folder))
 
 
-def bare_copy(interpreter: Interpreter, cache_dir: Path) -> Path:
-    """The interpreter without its packages, in the cache: a run's user may not be able to read the original."""
+def bare_copy(interpreter: Interpreter, cache_dir: Path, *, may_mount: bool) -> Path:
+    """The interpreter without its packages, in the cache: a run's user may not be able to read the original.
+
+    If the sandbox `may_mount` any folder of the host, a standard library that can be shown as it is stays out.
+    """
     status = interpreter.executable.stat()
-    original = f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns} {interpreter.headers}"
+    original = (
+        f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns} {interpreter.headers}" + " mounted" * may_mount
+    )
     identity = hashlib.sha256(original.encode()).hexdigest()[:12]
     target = make_folder(cache_dir / "interpreters") / f"{interpreter.python}-{identity}"
     if not (target.exists() and seal_of_copy(target).record.exists()):
         with exclusive(cache_dir, f"interpreter/{identity}"), scratch(cache_dir) as folder:
             if not target.exists():
-                _copy(interpreter, folder / "prefix")
+                _copy(interpreter, folder / "prefix", may_mount=may_mount)
                 seal_of_copy(folder / "prefix").write()
                 (folder / "prefix").rename(target)
             elif not seal_of_copy(target).record.exists():
@@ -89,16 +99,47 @@ def bare_copy(interpreter: Interpreter, cache_dir: Path) -> Path:
     return target
 
 
+def mounts_of_copy(interpreter: Interpreter, copy: Path) -> list[Mount]:
+    library = interpreter.standard_library
+    assert library is not None
+    inside, mounts = library.relative_to(interpreter.prefix), [Mount(copy, INTERPRETER_DIR)]
+    # The folder that stands for a library that was not copied also covers the operator's packages.
+    if os.path.exists(copy / inside / _NOT_A_COPY):
+        covered = (name for name in _PACKAGES if os.path.isdir(library / name))
+        mounts.append(Mount(library, f"{INTERPRETER_DIR}/{inside}"))
+        mounts += (Mount(copy / inside, f"{INTERPRETER_DIR}/{inside}/{name}") for name in covered)
+    return mounts
+
+
 def seal_of_copy(prefix: Path) -> Seal:
     return Seal(prefix / "size", (prefix / "bin", *sorted(prefix.glob("lib*"))))
 
 
-def _copy(interpreter: Interpreter, prefix: Path) -> None:
+def _can_be_shown(library: Path) -> bool:
+    """Whether any user reads all of it, nothing in it leads elsewhere, and none of it is the operator's own code."""
+    waiting = [str(library)]
+    while waiting:
+        if os.stat(folder := waiting.pop()).st_mode & 0o005 != 0o005:
+            return False
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                mode = entry.stat(follow_symlinks=False).st_mode
+                if stat.S_ISLNK(mode) or not mode & stat.S_IROTH or entry.name == "sitecustomize.py":
+                    return False
+                if stat.S_ISDIR(mode) and entry.name not in (*_PACKAGES, *_UNUSED):
+                    waiting.append(entry.path)
+    return True
+
+
+def _copy(interpreter: Interpreter, prefix: Path, *, may_mount: bool) -> None:
     library = interpreter.standard_library
     assert library is not None
     _copy_file(interpreter.executable, make_folder(prefix / "bin") / interpreter.executable.name)
     copied = prefix / library.relative_to(interpreter.prefix)
-    shutil.copytree(library, copied, ignore=_NOT_COPIED, copy_function=_copy_file, ignore_dangling_symlinks=True)
+    if may_mount and _can_be_shown(library):
+        (make_folder(copied) / _NOT_A_COPY).write_text("The standard library is mounted from where it is installed.\n")
+    else:
+        shutil.copytree(library, copied, ignore=_NOT_COPIED, copy_function=_copy_file, ignore_dangling_symlinks=True)
     if headers := interpreter.headers:
         shutil.copytree(headers, prefix / "include" / headers.name, copy_function=_copy_file)
     # A private prefix, such as conda's, brings its own OpenSSL and the like.

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from workers.environments.files import link_or_copy, make_folder
+from workers.environments.interpreters import INTERPRETER_DIR
 from workers.environments.releases import Wheel
 from workers.environments.store.seals import Seal
 from workers.environments.store.wheels import WheelStore
@@ -19,7 +20,6 @@ from workers.sandbox.policy import SEARCH_PATH
 from workers.sandbox.protocol import Mount
 
 ENVIRONMENT_DIR = "/env"
-INTERPRETER_DIR = "/opt/python"
 VARIABLES = {"LD_LIBRARY_PATH": f"{INTERPRETER_DIR}/lib", "PATH": f"{ENVIRONMENT_DIR}/bin:{SEARCH_PATH}"}
 """What a command needs in order to run in an environment."""
 

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx
 from pydantic import BaseModel, Field
 
 from app.settings import Settings
@@ -62,6 +61,8 @@ class ModelStore:
         return Models(tuple(mounts), downloaded)
 
     def _fetch(self, name: str, folder: Path, room: int) -> bool:
+        import httpx
+
         question = ("model", self._settings.model_hub, name, room)
         if self._refusals.recall(question, None):
             return False
@@ -77,6 +78,8 @@ class ModelStore:
         return True
 
     def _download(self, name: str, folder: Path, room: int) -> None:
+        import httpx
+
         hub, seconds = self._settings.model_hub.rstrip("/"), self._settings.stall_seconds
         with httpx.Client(base_url=hub, timeout=seconds, follow_redirects=True) as client:
             answer = client.get(f"/api/models/{name}", params={"blobs": "true"}).raise_for_status()
@@ -109,12 +112,12 @@ class ModelStore:
                         shutil.move(folder, trash)
 
 
-class _File(BaseModel):
+class _File(BaseModel, defer_build=True):
     rfilename: str
     size: int | None = None
 
 
-class _Model(BaseModel):
+class _Model(BaseModel, defer_build=True):
     sha: str = Field(pattern=r"^[0-9a-f]{40}$")
     siblings: list[_File]
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from operator import itemgetter
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from packaging import tags
 from packaging.specifiers import SpecifierSet
@@ -44,6 +46,12 @@ class Wheel:
     def admits(self, python: str) -> bool:
         # Bounds such as >=3.7.1 are about patch releases, and an installed interpreter is a late one.
         return not self.requires_python or self.requires_python.contains(f"{python}.99")
+
+    @property
+    def local_file(self) -> Path | None:
+        return (
+            Path(unquote(urlsplit(self.url).path, errors="surrogateescape")) if self.url.startswith("file:") else None
+        )
 
     @property
     def is_source(self) -> bool:

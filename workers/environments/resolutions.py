@@ -1,4 +1,4 @@
-"""Remembers what the resolver answered: every bisection of a package asks for the same releases at the same dates."""
+"""Remembers what the index and the resolver answered: bisections of a package ask for the same releases and dates."""
 
 import hashlib
 import time
@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 
 from workers.environments.files import make_folder, scratch
-from workers.environments.index import FRESH_SECONDS
+
+FRESH_SECONDS = 600
 
 # The index's past changes only when a release is yanked or deleted.
-_SETTLED_SECONDS = 24 * 3600
+SETTLED_SECONDS = 24 * 3600
 
 
 class Resolutions:
@@ -29,18 +30,19 @@ class Resolutions:
         with suppress(FileNotFoundError):
             written = file.stat().st_mtime
             is_settled = cutoff is not None and cutoff.timestamp() < written
-            if time.time() - written < (_SETTLED_SECONDS if is_settled else FRESH_SECONDS):
-                answer, _, digest = file.read_text(errors="replace").rpartition("\n")
+            if time.time() - written < (SETTLED_SECONDS if is_settled else FRESH_SECONDS):
+                answer, _, digest = file.read_bytes().decode(errors="replace").rpartition("\n")
                 return answer if digest == _digest(answer) else None
         return None
 
     def remember(self, question: object, answer: str) -> None:
         for file in make_folder(self._root).iterdir():
             with suppress(FileNotFoundError):
-                if time.time() - file.stat().st_mtime > _SETTLED_SECONDS:
+                if time.time() - file.stat().st_mtime > SETTLED_SECONDS:
                     file.unlink()
         with scratch(self._cache_dir) as folder:
-            (folder / "answer").write_text(f"{answer}\n{_digest(answer)}")
+            (folder / "answer").touch(0o600)
+            (folder / "answer").write_bytes(f"{answer}\n{_digest(answer)}".encode())
             (folder / "answer").rename(self._file(question))
 
     def _file(self, question: object) -> Path:

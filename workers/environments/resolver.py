@@ -22,7 +22,7 @@ from workers.environments.index import PackageIndex
 from workers.environments.interpreters import Interpreter
 from workers.environments.releases import Release, Wheel
 from workers.environments.request import EnvironmentRequest, Unbuildable
-from workers.environments.resolutions import Resolutions
+from workers.environments.resolutions import FRESH_SECONDS, SETTLED_SECONDS, Resolutions
 from workers.environments.threads import Turns
 from workers.environments.torch_builds import TORCH_FAMILY, TorchBuilds
 from workers.environments.transfers import Transfers
@@ -41,12 +41,12 @@ _PAGE_SECONDS = 30
 class Resolver:
     def __init__(self, settings: Settings) -> None:
         timeout = min(settings.stall_seconds, _PAGE_SECONDS)
-        self.index = PackageIndex(settings.index_url, settings.wheel_dir, timeout=timeout)
+        self._resolutions = Resolutions(settings.cache_dir)
+        self.index = PackageIndex(settings.index_url, settings.wheel_dir, timeout=timeout, kept=self._resolutions)
         self._nightly_indexes = [PackageIndex(url, timeout=timeout) for url in settings.nightly_indexes]
         self._stall_seconds = settings.stall_seconds
         self._transfers = Transfers(settings.stall_seconds)
         self._cache_dir = settings.cache_dir
-        self._resolutions = Resolutions(settings.cache_dir)
         self._turns = Turns()
         self._torch_builds = TorchBuilds(settings.torch_cpu_index_url, settings.stall_seconds)
 
@@ -214,9 +214,14 @@ class Resolver:
             if dated:
                 arguments += ["--exclude-newer", request.cutoff.isoformat()]
                 arguments += [f"--exclude-newer-package={name}=false" for name, _ in pins]
-            variables = {"UV_DEFAULT_INDEX": self.index.url, "UV_CACHE_DIR": str(self._cache_dir / "uv")}
-            result = uv_pip(arguments, interpreter, folder, variables, self._stall_seconds)
+            variables = {"UV_CACHE_DIR": str(self._cache_dir / "uv")}
+            result = uv_pip(arguments, interpreter, folder, variables, self._stall_seconds, self._index_for_uv())
             return result, "\n".join(pin[0] for pin in _PIN.finditer(output.read_text()))
+
+    def _index_for_uv(self) -> dict[str, object]:
+        """Many mirrors send no caching headers, and uv would then ask for each page and file in every call."""
+        lifetimes = {"api": f"max-age={FRESH_SECONDS}", "files": f"max-age={SETTLED_SECONDS}"}
+        return {"url": self.index.url, "default": True} | ({"cache-control": lifetimes} if self.index.is_remote else {})
 
     def _has_dates(self, request: EnvironmentRequest) -> bool:
         """uv hides every file that has no upload time, so an index without them gets no cut-off."""

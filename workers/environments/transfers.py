@@ -1,25 +1,30 @@
-"""Fetches pages and wheels. Each arrives whole and within a bound, or raises `ServiceFault`."""
+"""Fetches pages and wheels. Each arrives whole and within a bound, or raises `ServiceFault`.
+
+httpx is imported by the first transfer, as a command whose cache is full makes none.
+"""
 
 import hashlib
 import logging
 import netrc
 import os
-import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
-
-import httpx
 
 from app.domain.errors import ServiceFault
 from workers.environments.releases import Wheel
 from workers.stalls import waiting_for
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +40,15 @@ class Unreachable(ServiceFault):
     """The index gave no complete answer of any kind."""
 
 
+class Page(NamedTuple):
+    """An index's answer. `moved_to` is the address that it came from after a redirect."""
+
+    status: int
+    is_json: bool
+    text: str
+    moved_to: str | None = None
+
+
 class Transfers:
     """`stall_seconds` is how long a server may be silent. Whatever fails is tried once more."""
 
@@ -43,13 +57,18 @@ class Transfers:
         self._sizes: dict[str, int] = {}
         self._opened: httpx.Client | None = None
 
-    def page(self, address: str, name: str, read: Callable[[httpx.Response, bytes], T]) -> T:
+    def page(self, address: str, name: str, read: Callable[[Page], T]) -> T:
         """What `read` makes of a package's page. It raises `ServiceFault` for an answer that is not that page."""
+        import httpx
 
         def fetch() -> T:
             try:
                 with self._request("GET", address, {"Accept": _ACCEPT}) as response:
-                    return read(response, b"".join(self._body(response)))
+                    text = b"".join(self._body(response)).decode(errors="replace")
+                    is_json = "json" in response.headers.get("content-type", "")
+                    return read(
+                        Page(response.status_code, is_json, text, str(response.url) if response.history else None)
+                    )
             except httpx.HTTPError as error:
                 raise Unreachable(f"The package index cannot be reached ({type(error).__name__}).") from error
 
@@ -57,8 +76,8 @@ class Transfers:
 
     def download(self, wheel: Wheel, folder: Path) -> Path:
         """The wheel's file, with the size and hash that the index lists."""
-        if wheel.url.startswith("file:"):
-            return Path(url2pathname(urlsplit(wheel.url).path))
+        if wheel.local_file:
+            return wheel.local_file
         target = folder / Path(wheel.filename).name
 
         def fetch() -> Path:
@@ -83,7 +102,7 @@ class Transfers:
         """Tried only once, and not checked against a hash."""
         with self._file("GET", wheel, Range=f"bytes={start}-{end - 1}") as response:
             is_that_part = response.headers.get("content-length") == str(end - start)
-            if response.status_code != httpx.codes.PARTIAL_CONTENT or not is_that_part:
+            if response.status_code != HTTPStatus.PARTIAL_CONTENT or not is_that_part:
                 raise _not_fetched(wheel, "it does not send parts of files")
             return b"".join(self._body(response))[: end - start]
 
@@ -92,20 +111,22 @@ class Transfers:
 
         def ask() -> int:
             with self._file("HEAD", wheel) as response:
-                if response.status_code in (httpx.codes.TOO_MANY_REQUESTS, 500, 502, 503, 504):
+                if response.status_code in (HTTPStatus.TOO_MANY_REQUESTS, 500, 502, 503, 504):
                     raise _not_fetched(wheel, f"it answered {response.status_code}")
                 length = response.headers.get("content-length", "")
                 is_file = response.is_success and "html" not in response.headers.get("content-type", "")
                 return int(length) if is_file and length.isdecimal() else 0
 
-        if wheel.size or wheel.url.startswith("file:"):
+        if wheel.size or wheel.local_file:
             return wheel.size
         if not self._sizes.get(wheel.url):
             self._sizes[wheel.url] = _twice(f"the size of {wheel.filename}", ask)
         return self._sizes[wheel.url]
 
     @property
-    def _client(self) -> httpx.Client:
+    def _client(self) -> "httpx.Client":
+        import httpx
+
         with _OPENING:
             # Stalled transfers keep their connections, and must not make the others wait for one.
             self._opened = self._opened or httpx.Client(
@@ -114,12 +135,14 @@ class Transfers:
             return self._opened
 
     @contextmanager
-    def _request(self, method: str, address: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
+    def _request(self, method: str, address: str, headers: dict[str, str]) -> Iterator["httpx.Response"]:
         with self._client.stream(method, address, headers=headers, auth=_login(address)) as response:
             yield response
 
     @contextmanager
-    def _file(self, method: str, wheel: Wheel, **headers: str) -> Iterator[httpx.Response]:
+    def _file(self, method: str, wheel: Wheel, **headers: str) -> Iterator["httpx.Response"]:
+        import httpx
+
         try:
             with self._request(method, wheel.url, {"Accept-Encoding": "identity", **headers}) as response:
                 yield response
@@ -128,7 +151,9 @@ class Transfers:
         except httpx.HTTPError as error:
             raise _not_fetched(wheel, f"the download broke off ({type(error).__name__})") from error
 
-    def _body(self, response: httpx.Response) -> Iterator[bytes]:
+    def _body(self, response: "httpx.Response") -> Iterator[bytes]:
+        import httpx
+
         deadline = time.monotonic() + self._stall_seconds
         for chunk in response.iter_bytes():
             deadline += len(chunk) / _SLOWEST_BYTES_PER_SECOND
@@ -138,8 +163,10 @@ class Transfers:
 
 
 @cache
-def _trusted() -> ssl.SSLContext:
+def _trusted() -> "ssl.SSLContext":
     """Loading the certificates takes longer than most pages do."""
+    import httpx
+
     return httpx.create_ssl_context()
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
+import tomli_w
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 from uv import find_uv_bin
@@ -23,7 +24,7 @@ from workers.environments.interpreters import Interpreter
 _log = logging.getLogger(__name__)
 
 _PASSED_ON = re.compile(r"(?i)(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|NETRC|HOME")
-_ALWAYS = ("--no-config", "--no-build", "--no-sources", "--no-python-downloads", "--no-progress", "--color=never")
+_ALWAYS = ("--no-build", "--no-sources", "--no-python-downloads", "--no-progress", "--color=never")
 _ADDRESS = re.compile(r"\b(?:https?|file)://[^\s`)]+")
 _ERROR = re.compile(r"^(?:error:|\s*×)", re.MULTILINE)
 _LOG_FILTER = "warn,uv_resolver::resolver=debug,uv_resolver::candidate_selector=trace"
@@ -87,14 +88,26 @@ def uv_pip(
     folder: Path,
     variables: Mapping[str, str],
     stall_seconds: float = 90,
+    index: Mapping[str, object] | None = None,
 ) -> UvResult:
     """Run `uv pip` in `folder`. Addresses go in `variables` or files, as other users can read a command line."""
+    # With a file of settings, uv reads no other.
+    (folder / "settings.toml").write_text(tomli_w.dumps({"index": [index]} if index else {}))
     inherited = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
     own = {"TMPDIR": str(folder), "UV_CACHE_DIR": str(folder / "uv"), "UV_NO_WRAP": "1", "RUST_LOG": _LOG_FILTER}
     patience = {"UV_HTTP_TIMEOUT": str(math.ceil(stall_seconds)), "UV_HTTP_RETRIES": "2"}
     try:
         done = subprocess.run(
-            [*tether(), find_uv_bin(), "pip", *arguments, *_ALWAYS, "--python", str(interpreter.executable)],
+            [
+                *tether(),
+                find_uv_bin(),
+                "pip",
+                *arguments,
+                *_ALWAYS,
+                "--config-file=settings.toml",
+                "--python",
+                str(interpreter.executable),
+            ],
             cwd=folder,
             env={**inherited, **own, **patience, **variables},
             stdin=subprocess.DEVNULL,

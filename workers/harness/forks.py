@@ -23,7 +23,7 @@ from typing import Any, Callable
 REQUESTS_DIR = "/requests"
 IMPORTS_FILE = "imports.json"
 
-_PAUSE_SECONDS = 0.01
+_PAUSE_SECONDS = 0.004
 _KILL_SECONDS = 2
 _SIGNAL_OFFSET = 128
 # Where a run can leave something that is in no folder and outlives its processes.

@@ -1,5 +1,6 @@
 """An investigation's findings so far, published whenever they grow."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,8 @@ from workers.investigation.running.flakiness import Repeats
 from workers.investigation.running.runner import Runner
 from workers.investigation.symptoms.symptom import origins_of
 
+_log = logging.getLogger(__name__)
+
 
 class Progress:
     def __init__(self, runner: Runner, case: Case) -> None:
@@ -25,8 +28,11 @@ class Progress:
         self._case = case
 
     def update(self, **changes: Any) -> None:
+        new = [name for name, value in changes.items() if value != getattr(self.findings, name)]
         self.findings = replace(self.findings, **changes)
         self._runner.publish(self.findings)
+        if new:
+            _log.debug("Published: %s", " ".join(new))
 
     def note(self, *notes: str | None) -> None:
         if any(notes):

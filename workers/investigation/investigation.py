@@ -97,7 +97,7 @@ def _take_steps(runner: Runner, case: Case, advise: Advise, precedents: Preceden
         conclusion = conclude_early(runner, device.reproduction, device.start, mender, advice)
     conclusion = conclusion or search_releases(runner, device.reproduction, device.start, progress.found)
     if flaky := conclusion.culprits.flaky:
-        progress.flaky(repeat(runner, device.start.experiment, flaky), baseline)
+        progress.flaky(repeat(runner, device.start.experiment, flaky, is_in_doubt=True), baseline)
         return
     progress.concluded(conclusion)
 

@@ -21,11 +21,13 @@ from workers.sandbox import SandboxUnavailable
 class Investigator:
     """One for each process; safe to call from many threads. `cards` are the GPUs that it may use, by UUID."""
 
-    def __init__(self, settings: Settings, advise: Advise, cards: Mapping[str, Card] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, advise: Advise, cards: Mapping[str, Card] | None = None, lab: SandboxLab | None = None
+    ) -> None:
         self.cores = SpareCores(settings.parallel_runs)
         self._settings = settings
         self._advise = advise
-        self.lab = SandboxLab(settings)
+        self.lab = lab or SandboxLab(settings)
         self._gpu_lab = SandboxLab(settings, cards) if cards else self.lab
 
     def investigate(

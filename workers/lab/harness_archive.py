@@ -2,16 +2,15 @@
 
 import hashlib
 import io
-import subprocess
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from workers import harness
-from workers.environments.files import make_folder, scratch, unwritable
+from workers.environments.files import exclusive, make_folder, unwritable
 from workers.environments.interpreters import Interpreter
+from workers.environments.store.compiler import compile_sources
 from workers.sandbox.protocol import INPUT_DIR
 
 HARNESS_FILE = "harness.zip"
@@ -21,38 +20,41 @@ _START = b"import sys\nfrom reprobot_harness.main import main\nmain(*sys.argv[1:
 
 @cache
 def source_archive() -> bytes:
-    root = Path(harness.__file__).parent
-    modules = {f"reprobot_harness/{path.relative_to(root)}": path.read_bytes() for path in sorted(root.rglob("*.py"))}
-    return _zipped({"__main__.py": _START, **modules})
+    return _zipped(_sources())
 
 
 @cache
-def compiled_archive(interpreter: Interpreter, cache_dir: Path) -> bytes:
-    """With bytecode from the clean interpreter, as a run would otherwise compile each module twice."""
-    kept = cache_dir / "harness" / f"{interpreter.python}-{hashlib.sha256(source_archive()).hexdigest()[:16]}"
-    with suppress(OSError):
-        digest, _, archive = kept.read_bytes().partition(b"\n")
-        if digest == _digest(archive):
-            return archive
+def _sources() -> dict[str, bytes]:
+    root = Path(harness.__file__).parent
+    modules = {f"reprobot_harness/{path.relative_to(root)}": path.read_bytes() for path in sorted(root.rglob("*.py"))}
+    return {"__main__.py": _START, **modules}
+
+
+@cache
+def compiled_archive(interpreter: Interpreter, cache_dir: Path, *, whole: bool) -> bytes:
+    """With bytecode from the clean interpreter, as a run would otherwise compile each module twice.
+
+    Unless `whole`, the subpackages have none. They are most of the code, and only some runs import them.
+    """
+    name = f"{interpreter.python}-{hashlib.sha256(source_archive()).hexdigest()[:16]}{'' if whole else '-top'}"
+    kept = cache_dir / "harness" / name
     try:
-        with scratch(cache_dir) as folder:
-            archive = _compiled(interpreter, folder / "files")
-            (folder / "kept").write_bytes(_digest(archive) + b"\n" + archive)
-            make_folder(kept.parent)
-            (folder / "kept").replace(kept)
+        with exclusive(cache_dir, f"harness/{name}"):
+            digest, _, archive = (kept.read_bytes() if kept.exists() else b"").partition(b"\n")
+            if digest != _digest(archive):
+                archive = _compiled(interpreter, whole=whole)
+                (make_folder(kept.parent) / name).write_bytes(_digest(archive) + b"\n" + archive)
     except OSError as error:
         raise unwritable(error) from error
     return archive
 
 
-def _compiled(interpreter: Interpreter, folder: Path) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(source_archive())) as sources:
-        sources.extractall(folder)
-    options = ["-qq", "-b", "-d", f"{INPUT_DIR}/{HARNESS_FILE}", "--invalidation-mode", "unchecked-hash"]
-    command = [str(interpreter.executable), "-I", "-S", "-m", "compileall", *options, str(folder)]
+def _compiled(interpreter: Interpreter, *, whole: bool) -> bytes:
+    folder = f"{INPUT_DIR}/{HARNESS_FILE}/"
+    wanted = {folder + name: source for name, source in _sources().items() if whole or name.count("/") < 2}
     # A module that gets no bytecode is imported from its source.
-    subprocess.run(command, env={}, capture_output=True)
-    return _zipped({str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*.py*"))})
+    compiled = compile_sources(wanted, interpreter)
+    return _zipped({**_sources(), **{f"{path.removeprefix(folder)}c": data for path, data in compiled.items()}})
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

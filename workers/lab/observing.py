@@ -8,12 +8,11 @@ from dataclasses import replace
 from app import intake
 from app.domain.errors import ServiceFault
 from app.domain.failure import Failure, Frame
-from app.domain.observed import Ending, RanTest, Step
+from app.domain.observed import Ending, Figure, RanTest, Step
 from app.domain.program import SCRIPT_NAME, Start
 from app.domain.run import Observation
 from workers.harness.cuda.findings import NeedsRealGpu
 from workers.harness.results import STARTED
-from workers.lab.figures import read_figure
 from workers.lab.records import ErrorRecord, Records, read_records
 from workers.sandbox.protocol import WORK_DIR, Execution, Limit
 
@@ -54,12 +53,19 @@ def observe(execution: Execution, python: str, start: Start = Start.SCRIPT, name
         warnings=tuple(records.end.warnings),
         steps=steps,
         tests=tests,
-        figures=tuple(dict.fromkeys(filter(None, map(read_figure, records.figures)))),
+        figures=_figures(records.figures) if records.figures else (),
         misplaced=json.dumps(records.end.misplaced) if records.end.misplaced else "",
         approximated=tuple(records.end.approximated),
         trace=json.dumps(records.trace, separators=(",", ":")) if records.trace else "",
         seconds=max(0.0, execution.seconds - records.drawing),
     )
+
+
+def _figures(encoded: Sequence[str]) -> tuple[Figure, ...]:
+    # This loads Pillow, which most reports never need.
+    from workers.lab.figures import read_figure
+
+    return tuple(dict.fromkeys(filter(None, map(read_figure, encoded))))
 
 
 def _ending(execution: Execution, failed: bool) -> Ending:

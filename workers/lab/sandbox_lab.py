@@ -5,14 +5,15 @@ import logging
 import math
 import os
 import re
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import partial
 
 from app.domain.environment import Lock, Pin
 from app.domain.errors import ServiceFault
-from app.domain.program import SCRIPT_NAME, Program
+from app.domain.program import SCRIPT_NAME, Program, Start
 from app.domain.run import Card, Device, Observation
 from app.settings import Settings
 from app.source.models import models_named
@@ -29,7 +30,7 @@ from workers.environments.interpreters import Interpreter, find_interpreters
 from workers.environments.layout import ENVIRONMENT_DIR, VARIABLES
 from workers.environments.models import OFFLINE, Models, ModelStore
 from workers.environments.releases import Release, Wheel
-from workers.environments.remote_wheels import find_in_wheel
+from workers.environments.remote_wheels import WheelSources
 from workers.environments.repositories.wheels import CommitWheels
 from workers.environments.request import EnvironmentRequest, Unbuildable
 from workers.environments.resolver import Resolver
@@ -75,9 +76,11 @@ class SandboxLab:
         self._builder = Builder(BuildTools(settings, self._resolver, self._cache, lambda: self._checked_sandbox[0]))
         self._commits = CommitWheels(settings, self._resolver.index, self._builder)
         self._models = ModelStore(settings)
-        self._find_in_wheel = lru_cache(maxsize=1024)(partial(find_in_wheel, Transfers(_SECONDS_FOR_A_GUESS)))
+        self._sources = WheelSources(Transfers(_SECONDS_FOR_A_GUESS), settings.cache_dir)
         self._found: dict[str, Interpreter] = {}
         self._warm: WarmProcesses | None = None
+        self._sandbox: tuple[Sandbox, tuple[str, ...]] | None = None
+        self._checking = threading.Lock()
 
     @contextmanager
     def for_one_report(self) -> Iterator["SandboxLab"]:
@@ -91,10 +94,22 @@ class SandboxLab:
         """The sandbox's caveats. Raises `SandboxUnavailable` until the sandbox works."""
         return self._checked_sandbox[1]
 
-    @cached_property
+    def check_meanwhile(self) -> None:
+        """Begin the check, which takes a run. If it fails, `check` says why."""
+
+        def try_it() -> None:
+            with suppress(SandboxUnavailable):
+                self.check()
+
+        threading.Thread(target=try_it, name="sandbox-check", daemon=True).start()
+
+    @property
     def _checked_sandbox(self) -> tuple[Sandbox, tuple[str, ...]]:
-        sandbox = create_sandbox(self._settings)
-        return sandbox, sandbox.check()
+        with self._checking:
+            if not self._sandbox:
+                sandbox = create_sandbox(self._settings)
+                self._sandbox = sandbox, sandbox.check()
+            return self._sandbox
 
     @property
     def _interpreters(self) -> dict[str, Interpreter]:
@@ -140,7 +155,7 @@ class SandboxLab:
     ) -> tuple[str, ...] | None:
         release = self._resolver.index.release(package, version)
         wheel = release and release.wheel_for(python)
-        return self._find_in_wheel(wheel, files, tuple(signs)) if wheel and not wheel.is_source else None
+        return self._sources.find(wheel, files, signs) if wheel and not wheel.is_source else None
 
     def download_size(self, lock: Lock) -> int:
         return self._cache.download_size(self._wheels(lock))
@@ -152,7 +167,8 @@ class SandboxLab:
         if device is Device.CUDA and not fitting:
             device = Device.SIMULATED_CUDA
         wheels, interpreter = self._wheels(lock), self._interpreter(lock.python)
-        harness = compiled_archive(interpreter, self._settings.cache_dir)
+        needs_more = device is Device.SIMULATED_CUDA or program.start is Start.TRACED
+        harness = compiled_archive(interpreter, self._settings.cache_dir, whole=needs_more)
         limits = replace(limits_from(self._settings), seconds=seconds, result_bytes=RESULT_BYTES)
         lease = partial(self._cache.lease, wheels, interpreter, code_of(program))
         models = self._models_for(program)

@@ -41,13 +41,20 @@ class WarmProcesses:
         self._sandbox = sandbox
         self._settings = settings
         self._guard = threading.Lock()
+        self._turns: dict[Hashable, threading.Lock] = {}
         self._idle: dict[Hashable, _WarmProcess] = {}
         self._faults: Counter[Hashable] = Counter()
         self._closed = False
 
     def run(self, program: Program, fresh: Command, limits: Limits, state: Hashable, lease: Lease) -> Execution | None:
         """What `fresh` would do, in a fork. None when anything is odd. `state` changes when the environment does."""
-        key, imports = (fresh.argv, fresh.mounts, saved_name(program), state), leading_imports(program)
+        key = (fresh.argv, fresh.mounts, saved_name(program), state)
+        # Waiting for the process that is there is quicker than importing everything in a second one.
+        with self._turns.setdefault(key, threading.Lock()):
+            return self._run(key, program, fresh, limits, lease)
+
+    def _run(self, key: Hashable, program: Program, fresh: Command, limits: Limits, lease: Lease) -> Execution | None:
+        imports = leading_imports(program)
         with self._guard:
             if self._closed or self._faults[key] >= _MAX_FAULTS:
                 return None
@@ -65,7 +72,7 @@ class WarmProcesses:
                 execution = None
             with self._guard:
                 self._faults[key] += execution is None
-                if warm and execution and not execution.exceeded and not self._closed and key not in self._idle:
+                if warm and execution and not execution.exceeded and not self._closed:
                     self._idle[key] = warm
                     discard.pop_all()
         return execution

@@ -1,6 +1,6 @@
 """Runs untrusted code. `docs/sandbox.md` says what a run can and cannot do."""
 
-from workers.sandbox.factory import create_sandbox, limits_from
+from workers.sandbox.factory import create_sandbox, limits_from, shows_any_folder
 from workers.sandbox.protocol import (
     INPUT_DIR,
     WORK_DIR,
@@ -25,4 +25,5 @@ __all__ = [
     "SandboxUnavailable",
     "create_sandbox",
     "limits_from",
+    "shows_any_folder",
 ]

@@ -1,6 +1,7 @@
 """Turns the operator's settings into a sandbox and its limits."""
 
 from app.settings import Settings
+from workers.sandbox.bubblewrap.host import reaches_private_folders
 from workers.sandbox.bubblewrap.sandbox import BubblewrapSandbox
 from workers.sandbox.protocol import Limits, Sandbox
 
@@ -14,6 +15,11 @@ def create_sandbox(settings: Settings) -> Sandbox:
             settings.docker_image, settings.cache_dir, settings.docker_runtime, settings.docker_cache_volume
         )
     return BubblewrapSandbox()
+
+
+def shows_any_folder(settings: Settings) -> bool:
+    """Whether a mount may come from outside the cache, and from below a folder that a run's user cannot enter."""
+    return settings.sandbox == "bubblewrap" and reaches_private_folders()
 
 
 def limits_from(settings: Settings) -> Limits:

@@ -16,6 +16,7 @@ from app.domain.run import Card, Device
 from app.jobs import offers
 from app.jobs.attempts import Attempt, claim, next_due
 from app.jobs.gpu_workers import live_cards
+from app.jobs.retries import cause_of
 from app.reports import watching
 from app.service import Service
 from app.store.database import DatabaseUnavailable
@@ -125,13 +126,8 @@ class JobRunner:
         except DatabaseUnavailable as error:
             log.warning("The attempt failed. %s", error)
             attempt.fault("The database could not be used.")
-        except ServiceFault as error:
-            log.warning("The attempt failed. %s", error)
-            attempt.fault(f"{str(error).rstrip('.')}.")
         except Exception as error:
-            # Its message may hold paths or addresses of the service, so only the log has it.
-            log.exception("The investigation raised")
-            attempt.fault(f"An unexpected {type(error).__name__} was raised; the service's log has the details.")
+            attempt.fault(cause_of(error))
 
     def _is_for_a_gpu_worker(self, attempt: Attempt) -> bool:
         """A report that has begun under simulation stays there, so that its runs can be compared."""

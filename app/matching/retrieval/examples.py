@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from app.catalog import KnownIssue
-from app.catalog.memo import remembered
-from app.catalog.outlines import Outlined
-from app.catalog.recordings import recording_of
+from app.catalog.memo import digest, remembered
+from app.catalog.outlines import Outline, Outlined
+from app.catalog.recordings import recorded_line, recording_of
 from app.domain.failure import Failure
 from app.domain.reading import Reading, StatedEnvironment
 from app.intake import read
@@ -91,10 +91,11 @@ class ExampleIndex:
 
     def __init__(self, catalog: Outlined, cache_dir: Path) -> None:
         self._issues = catalog.issues
-        derive = {each.digest: partial(self._derived_from, at) for at, each in enumerate(catalog.outlines)}
+        keys = list(map(key_of_templates, catalog.outlines))
+        derive = {key: partial(self._derived_from, at) for at, key in enumerate(keys)}
         stored = remembered(cache_dir / "matching" / "templates", derive)
-        by_entry = [stored[outline.digest]["templates"] for outline in catalog.outlines]
-        self._vocabulary = Vocabulary([stored[outline.digest]["stems"] for outline in catalog.outlines])
+        by_entry = [stored[key]["templates"] for key in keys]
+        self._vocabulary = Vocabulary([stored[key]["stems"] for key in keys])
         self.templates: list[str] = [template for templates in by_entry for template in templates]
         self._owners = [(at, number) for at, templates in enumerate(by_entry) for number in range(len(templates))]
         self._lexical = LexicalIndex(self.templates)
@@ -159,10 +160,17 @@ class ExampleIndex:
             return self._semantic
 
     def _derived_from(self, position: int) -> dict[str, list[str]]:
-        issue = self._issues[position]
-        messages = [example.failure.message for example in examples_of(issue)]
-        templates = [signature_of(Failure(None, message)).template for message in messages]
-        return {"templates": templates, "stems": sorted(told_by(issue)[0].union(*map(stems_in, messages)))}
+        return templates_of(self._issues[position])
+
+
+def key_of_templates(outline: Outline) -> str:
+    return digest(outline.digest.encode() + recorded_line(outline.id))
+
+
+def templates_of(issue: KnownIssue) -> dict[str, list[str]]:
+    messages = [example.failure.message for example in examples_of(issue)]
+    templates = [signature_of(Failure(None, message)).template for message in messages]
+    return {"templates": templates, "stems": sorted(told_by(issue)[0].union(*map(stems_in, messages)))}
 
 
 def _with_its_lead(neighbour: Neighbour, among: list[Neighbour]) -> Neighbour:

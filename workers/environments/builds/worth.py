@@ -19,7 +19,7 @@ def with_sources_worth_building(releases: Sequence[Release]) -> tuple[Release, .
 
     The next release that has such a wheel, or else the last, tells how much there is to compile.
     """
-    wheels = [next((wheel for wheel in release.wheels if _is_for_here(wheel.tags)), None) for release in releases]
+    wheels = [next((wheel for wheel in release.wheels if is_for_here(wheel.tags)), None) for release in releases]
     nearest = next(filter(None, reversed(wheels)), None)
     kept = []
     for release, wheel in zip(reversed(releases), reversed(wheels), strict=True):
@@ -30,7 +30,7 @@ def with_sources_worth_building(releases: Sequence[Release]) -> tuple[Release, .
 
 
 @lru_cache(maxsize=1024)
-def _is_for_here(tags: frozenset[Tag]) -> bool:
+def is_for_here(tags: frozenset[Tag]) -> bool:
     return any(tag.platform in _PLATFORMS and tag.interpreter.startswith(("py3", "cp3")) for tag in tags)
 
 

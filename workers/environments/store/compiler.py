@@ -13,7 +13,7 @@ from workers.environments.uv import tether
 _log = logging.getLogger(__name__)
 
 _SECONDS = 300
-_BYTES_WORTH_A_PROCESS = 300_000
+_BYTES_WORTH_A_PROCESS = 100_000
 _LENGTH = struct.Struct("<I")
 # Each answer is a length and then an unchecked `.pyc`, which is empty for a source that does not compile.
 _PROGRAM = """

@@ -11,6 +11,7 @@ from workers.investigation.baseline import Baseline
 from workers.investigation.bisect.axes import DateAxis
 from workers.investigation.bisect.search import Bracket
 from workers.investigation.bisect.variations import differences, version_in
+from workers.investigation.running.flakiness import depends_on_chance
 from workers.investigation.running.runner import Runner
 from workers.investigation.running.trials import Trial
 from workers.investigation.symptoms.symptom import Presence
@@ -43,14 +44,23 @@ class Attribution:
         self._runner = runner
         self._baseline = baseline
 
-    def confirm(self, subject: str, good: Run, bad: Run, then: Sequence[Trial] = ()) -> Confirmation | Run:
+    def confirm(
+        self, subject: str, good: Run, bad: Run, then: Sequence[Trial] = (), *, foretold: bool = False
+    ) -> Confirmation | Run:
         """Run both sides of a boundary, each with only `subject` taken from the other. Or give the side that is flaky.
 
         A side is run again as it was unless its swap is another run, and agrees with it.
         What is likely to be asked for `then` may begin beside those reruns.
+
+        Two runs that differ in nothing else are enough for a boundary that was `foretold`, in a script without chance.
         """
-        swaps = [self._swapped(bad, subject, good), self._swapped(good, subject, bad)]
-        mended, broken = self._runner.run_all(swaps)
+        mended, broken = good, bad
+        if differences(good.lock, bad.lock) != [subject]:
+            mended, broken = self._runner.run_all(
+                [self._swapped(bad, subject, good), self._swapped(good, subject, bad)]
+            )
+        elif foretold and not depends_on_chance(bad.script):
+            return Confirmation.CONFIRMED
         is_mended, is_broken = self._baseline.judge(mended) is Presence.ABSENT, self._baseline.judge(broken).is_bad
         sides = ((good, mended, is_mended), (bad, broken, is_broken))
         doubted = [side for side, swap, agrees in sides if swap.id == side.id or not agrees]
@@ -62,9 +72,9 @@ class Attribution:
         refuted = self._baseline.judge(mended).is_bad or self._baseline.judge(broken) is Presence.ABSENT
         return Confirmation.REFUTED if refuted else Confirmation.UNDECIDED
 
-    def first_flaky(self, *runs: Run) -> Run | None:
+    def first_flaky(self, *runs: Run, repeat: int = 1) -> Run | None:
         """The first of the runs that a rerun contradicts."""
-        for run, again in zip(runs, self._runner.run_all(list(map(self._rerun, runs))), strict=True):
+        for run, again in zip(runs, self._runner.run_all([self._rerun(run, repeat) for run in runs]), strict=True):
             seen = {self._baseline.judge(run), self._baseline.judge(again)}
             if Presence.ABSENT in seen and any(each.is_bad for each in seen):
                 return run
@@ -107,8 +117,8 @@ class Attribution:
             return named_first([subject, *moved], bad.failure)[0], run
         return None
 
-    def _rerun(self, run: Run) -> Trial:
-        return Trial(self._baseline.experiment, run.lock, Purpose.REPEAT, repeat=1)
+    def _rerun(self, run: Run, repeat: int = 1) -> Trial:
+        return Trial(self._baseline.experiment, run.lock, Purpose.REPEAT, repeat=repeat)
 
     def _swap(self, into: Run, subject: str, source: Run) -> Run:
         [run] = self._runner.run_all([self._swapped(into, subject, source)])

@@ -27,6 +27,7 @@ from workers.investigation.symptoms.symptom import Presence
 # Older releases seldom install or run on the Pythons at hand.
 _HORIZON = timedelta(days=7 * 365)
 _MAX_UNDECLARED = 3
+_SMALL_BYTES = 2**20
 LEGACY_SETUPTOOLS = Requirement("setuptools", "<81")
 """Old code expects `pkg_resources`, which later releases lack."""
 
@@ -69,7 +70,7 @@ class Axis(ABC):
 
         def judge_point(index: int, ahead: Sequence[int]) -> Presence | None:
             if index not in self.runs:
-                with self.expecting(ahead, surely=False):
+                with self.expecting(ahead):
                     self._run(index)
             return judge(self.runs[index]) if index in self.runs else None
 
@@ -77,9 +78,9 @@ class Axis(ABC):
         search.assume({index: judge(run) for index, run in self.runs.items() if index != self.origin})
         return search
 
-    def expecting(self, indexes: Iterable[int | None], *, surely: bool = True) -> AbstractContextManager[None]:
+    def expecting(self, indexes: Iterable[int | None]) -> AbstractContextManager[None]:
         fresh = (self.points[index] for index in indexes if index is not None and index not in self.runs)
-        return self._runner.expecting([self._trial(self.ways(point)[0]) for point in fresh], surely=surely)
+        return self._runner.expecting([self._trial(self.ways(point)[0]) for point in fresh], surely=False)
 
     def _trial(self, requests: Requests) -> Trial:
         return Trial(self._baseline.experiment, requests, self.purpose, self.subject)
@@ -142,6 +143,33 @@ class VersionAxis(Axis):
         if self._others is Others.HELD_IF_THAT_WORKS:
             return [held, of_its_time]
         return [of_its_time, self._variations.of_its_time(self.subject, point.name, None)]
+
+    def try_together(self, good: int, bad: int) -> dict[int, Presence]:
+        """Run two releases with all else the same. Only if they are good and bad do the runs stand for them."""
+        if (
+            self.subject == PYTHON
+            or good in self.runs
+            or not (lock := self._runner.lock_of(way := self._first_way(good)))
+        ):
+            return {}
+        trials = {good: self._trial(way)}
+        if bad not in self.runs:
+            trials[bad] = self._trial(self._variations.with_release(lock, self.subject, self.points[bad].name))
+        runs: dict[int, Run] = {}
+        with self._runner.expecting(list(trials.values())[1:], surely=False):
+            for index, trial in trials.items():
+                [runs[index]] = self._runner.run_all([trial])
+                if self._baseline.judge(runs[index]) is not (Presence.ABSENT if index == good else Presence.PRESENT):
+                    return {}
+        self.runs |= runs
+        return {index: self._baseline.judge(run) for index, run in runs.items()}
+
+    def _first_way(self, index: int) -> Requests:
+        """Among small packages, the reporter's own lock is cheap to try, and a fix has to be verified there anyway."""
+        point, variations = self.points[index], self._variations
+        if all(variations.size_of(self._lock, name) <= _SMALL_BYTES for name in self._lock.packages):
+            return variations.with_release_on_any_python(self._lock, self.subject, point.name)
+        return self.ways(point)[0]
 
     def _pythons(self) -> dict[Version, bool]:
         """Minor versions that are not installed here stay on the axis, so that a gap is never called exact."""

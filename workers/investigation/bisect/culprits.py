@@ -12,9 +12,9 @@ from app.replies import verdicts
 from app.replies.phrases import PYTHON
 from workers.investigation.baseline import Baseline
 from workers.investigation.bisect.attribution import Attribution, Confirmation
-from workers.investigation.bisect.axes import Others, VersionAxis
+from workers.investigation.bisect.axes import Others, Requests, VersionAxis
 from workers.investigation.bisect.clues import clue_in, guess_from_source
-from workers.investigation.bisect.guesses import Guess
+from workers.investigation.bisect.guesses import Guess, guesses_in
 from workers.investigation.bisect.search import Search
 from workers.investigation.bisect.variations import differences, version_in
 from workers.investigation.reproduce.probes import is_about_a_name
@@ -24,6 +24,8 @@ from workers.investigation.symptoms.symptom import Presence
 from workers.investigation.symptoms.warns import Warns
 
 SHARE_FOR_SEARCH = 0.75
+
+_QUICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,10 @@ class _Hunt:
         for suspect in suspects if self._heavy else dict.fromkeys([*suspects, PYTHON]):
             if not self._must_stop and (not (result.found or result.passing) or self._may_have_adapted(suspect)):
                 self._examine(suspect)
+        if result.found and not self._must_stop and self._baseline.run.seconds < _QUICK_SECONDS:
+            # Chance may hide in a library. Where that costs little, look for it once more.
+            good = next(iter(result.found.values())).good
+            result.flaky = self._attribution.first_flaky(self._baseline.run, good, repeat=2)
         for axis in self._axes:
             result.tried.setdefault(axis.subject, []).extend(axis.runs.values())
         result.spent = self._budget.spent
@@ -127,9 +133,14 @@ class _Hunt:
         older, newer = (self._axis(suspect, others, start) for _ in range(2))
         guessed = Change.BROKE not in self._result.found and self._follow_guesses(older, older.search(newer=False))
         if guessed:
-            self._explore(older, newer=False)
-        with newer.expecting([] if guessed else [newer.search(newer=True).farthest]):
-            if suspect != PYTHON and not (guessed or self._result.found) and (control := self._control(suspect)):
+            self._explore(older, newer=False, foretold=True)
+        of_its_time = None if suspect == PYTHON or guessed or self._result.found else self._control(suspect)
+        # The first run is made here, and the others beside it.
+        ahead = [newer.search(newer=True).farthest] if of_its_time else []
+        ahead += [] if Change.BROKE in self._result.found or guessed else older.search(newer=False).galloped
+        with older.expecting(ahead):
+            control = of_its_time and self._runner.run(self._baseline.experiment, of_its_time, Purpose.CONFIRM)
+            if control and self._baseline.judge(control) is Presence.ABSENT:
                 # The same release passes with the dependencies of its time, so one of those is to blame.
                 self._axes.remove(older)
                 self._blame(control, start)
@@ -146,40 +157,45 @@ class _Hunt:
             search.try_farthest()
         return search.bracket() is not None
 
-    def _control(self, suspect: str) -> Run | None:
+    def _control(self, suspect: str) -> Requests | None:
+        """The reporter's release with the dependencies of its time, unless that is what they have."""
         lock = self._baseline.run.lock
         requests = self._variations.of_its_time(suspect, version_in(lock, suspect), lock.python)
         kept = tuple((name, version_in(lock, name)) for name in self._heavy if name != suspect)
         requests = [replace(request, pins=request.pins + kept) for request in requests]
-        run = self._runner.run(self._baseline.experiment, requests, Purpose.CONFIRM)
-        return run if self._baseline.judge(run) is Presence.ABSENT else None
+        then = self._runner.lock_of(requests)
+        return None if then and then.digest == lock.digest else requests
 
     def _follow_guesses(self, axis: VersionAxis, search: Search) -> bool:
         """Whether runs bore out a guess at the very release. The source is read only where no other guess holds."""
-        for guess in chain(self._baseline.guesses, self._from_source(axis, search)):
+        for guess in chain(self._baseline.guesses, self._from_the_failure(axis, search)):
             place = guess.first_good(axis.subject, search.line)
+            if place and guess.exact and (sides := search.sides_of(place)):
+                search.assume(axis.try_together(*sides))
             if place and search.try_guess(place, exact=guess.exact) and guess.exact:
                 return True
         return False
 
-    def _from_source(self, axis: VersionAxis, search: Search) -> Iterator[Guess]:
+    def _from_the_failure(self, axis: VersionAxis, search: Search) -> Iterator[Guess]:
         symptom, run, bracket = self._baseline.symptom, self._baseline.run, search.bracket()
-        clue = clue_in(symptom.warning_in(run) if isinstance(symptom, Warns) else run.failure)
-        if clue and axis.subject != PYTHON and not (bracket and bracket.exact):
+        failure = symptom.warning_in(run) if isinstance(symptom, Warns) else run.failure
+        if failure and axis.subject == (failure.package or self._baseline.suspects[0]):
+            yield from guesses_in(failure.message, axis.subject)
+        if (clue := clue_in(failure)) and axis.subject != PYTHON and not (bracket and bracket.exact):
             yield from filter(None, [guess_from_source(self._variations, clue, axis.subject, search.line, run.lock)])
 
     def _axis(self, subject: str, others: Others, start: Run, *known: Run) -> VersionAxis:
         self._axes.append(VersionAxis(self._runner, self._baseline, subject, others, start, *known))
         return self._axes[-1]
 
-    def _explore(self, axis: VersionAxis, *, newer: bool) -> None:
+    def _explore(self, axis: VersionAxis, *, newer: bool, foretold: bool = False) -> None:
         search = axis.search(newer=newer)
         frugal = axis.subject in self._heavy
         thorough = not self._result.found and is_about_a_name(self._baseline.run.failure)
         if newer:
             search.try_farthest()
             if not search.is_uniform:
-                self._follow_guesses(axis, search)
+                foretold = self._follow_guesses(axis, search)
         if thorough or (not frugal and (not newer or not search.is_uniform)):
             search.gallop()
         elif not newer:
@@ -192,7 +208,7 @@ class _Hunt:
             # The last good release is next asked whether it announced the change.
             asks_for_warnings = not (newer or culprit.good.warned or isinstance(self._baseline.symptom, Warns))
             then = [self._baseline.with_all_warnings(culprit.good)] if asks_for_warnings else []
-            confirmation = self._attribution.confirm(axis.subject, culprit.good, culprit.bad, then)
+            confirmation = self._attribution.confirm(axis.subject, culprit.good, culprit.bad, then, foretold=foretold)
             if isinstance(confirmation, Run):
                 self._result.flaky = confirmation
             elif confirmation is Confirmation.REFUTED:

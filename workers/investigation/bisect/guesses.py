@@ -1,15 +1,24 @@
 """Where a boundary is likely to be. A guess only orders runs, and is never reported. Pure."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from app.domain.advice import Advice
 from app.domain.findings import Boundary, Change
 from app.domain.reading import Reading
 from app.replies.phrases import PYTHON
 from workers.investigation.bisect.search import Point
+
+_SINCE = re.compile(
+    r"(?i)\b(?:(?:deprecated|removed|changed|renamed|moved) in|since|as of|starting (?:in|with|from))"
+    r"(?: (?!python\b)[a-z][\w-]{0,30}){0,2} v?([0-9]{1,4}(?:\.[0-9]{1,4}){1,2})\b"
+)
+_MAX_MESSAGE = 1000
+_MAX_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,12 @@ def guesses_from(precedents: Sequence[Boundary], advice: Advice, reading: Readin
         for version in reading.good_versions
     )
     return tuple(dict.fromkeys([*found, *_declared(advice), *told]))
+
+
+def guesses_in(message: str, package: str) -> list[Guess]:
+    """A message often names the release that it came with. The newest that can have done so is the likeliest."""
+    named = sorted(set(map(Version, _SINCE.findall(message[:_MAX_MESSAGE]))), reverse=True)
+    return [Guess(package, SpecifierSet(f">={version}")) for version in named[:_MAX_NAMED]]
 
 
 def _declared(advice: Advice) -> Iterator[Guess]:

@@ -71,12 +71,23 @@ class Search:
     def farthest(self) -> int | None:
         return self._indexes[self._landmarks[-1]] if self._landmarks else None
 
-    def try_guess(self, place: int, *, exact: bool) -> bool:
-        """Whether the point at that place is good and, if the guess is `exact`, the one before it bad."""
+    @property
+    def galloped(self) -> list[int]:
+        """The points that a gallop would try."""
+        return [self._indexes[place] for place in dict.fromkeys(self._series_at(_STEPS))]
+
+    def sides_of(self, place: int) -> tuple[int, int] | None:
+        """The indexes of the point at that place and of the one before it, if the boundary can still lie there."""
         span = self._span()
         if span and not span[0] < place <= span[1]:
+            return None
+        return self._indexes[place], self._indexes[self._usable[self._usable.index(place) - 1]]
+
+    def try_guess(self, place: int, *, exact: bool) -> bool:
+        """Whether the point at that place is good and, if the guess is `exact`, the one before it bad."""
+        if not (sides := self.sides_of(place)):
             return False
-        before = [self._usable[self._usable.index(place) - 1]] if exact else []
+        before = [self._indexes.index(sides[1])] if exact else []
         self._test(place, before)
         if self._seen.get(place) is not Presence.ABSENT:
             return False
@@ -92,8 +103,7 @@ class Search:
 
     def gallop(self, steps: Iterable[int] = _STEPS) -> None:
         """Try the series at those distances, until one is good or two in a row tell nothing."""
-        places = [self._landmarks[min(step, len(self._landmarks)) - 1] for step in steps if self._landmarks]
-        self._sample(places, give_up_after=2)
+        self._sample(self._series_at(steps), give_up_after=2)
 
     def fill(self, *, to_the_end: bool) -> None:
         """Try the series that a gallop stepped over: a feature may have come and gone between two of its steps.
@@ -115,6 +125,9 @@ class Search:
     def bracket(self) -> Bracket | None:
         """The range reached."""
         return self._bracket(*span) if (span := self._span()) else None
+
+    def _series_at(self, steps: Iterable[int]) -> list[int]:
+        return [self._landmarks[min(step, len(self._landmarks)) - 1] for step in steps if self._landmarks]
 
     def _bracket(self, bad: int, good: int) -> Bracket:
         skipped = (self._indexes[p] for p in range(bad + 1, good) if p in self._seen or p in self._unusable)

@@ -56,9 +56,13 @@ class Variations:
     def pythons_for(self, release: Release, near: str) -> list[str]:
         return [python for python in nearest_first(self.lab.pythons(), near) if release.wheel_for(python)]
 
-    def is_heavy(self, lock: Lock, package: str) -> bool:
+    def size_of(self, lock: Lock, package: str) -> int:
+        """That of its wheel, or 0 if it is not known."""
         wheel = self.release(package, lock.packages[package]).wheel_for(lock.python)
-        return bool(wheel and wheel.size > _HEAVY_BYTES)
+        return wheel.size if wheel else 0
+
+    def is_heavy(self, lock: Lock, package: str) -> bool:
+        return self.size_of(lock, package) > _HEAVY_BYTES
 
     def heavy_packages(self, lock: Lock) -> list[str]:
         return [name for name in lock.packages if self.is_heavy(lock, name)]

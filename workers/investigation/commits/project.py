@@ -4,10 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from packaging.version import Version
-from pydantic import TypeAdapter
 
 from app.distributions import distribution_of
 from app.domain.commit import Commit, TriedCommit
@@ -81,12 +80,11 @@ class Project:
             except GitError as error:
                 return None, str(error)
 
-        adapter: TypeAdapter[Any] = TypeAdapter(tuple[form | None, str | None])
-        found: T
-        found, cause = once(self._runner.lookups, f"git {self.name} {question}", adapter, answer)
+        found: Any
+        found, cause = once(self._runner.lookups, f"git {self.name} {question}", tuple[form | None, str | None], answer)
         if cause is not None:
             raise GitError(cause)
-        return found
+        return cast(T, found)
 
 
 def project_of(runner: Runner, baseline: Baseline, name: str | None, *, fresh: bool = False) -> Project | None:

@@ -12,7 +12,7 @@ _Number = Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(
 _Plain = bool | _Number | Annotated[str, Field(max_length=200)] | None
 
 
-class Description(BaseModel):
+class Description(BaseModel, defer_build=True):
     """A value, or a column, item or entry of one. `workers/harness/tracing` says what each kind has.
 
     `holds` is what the elements are where the dtype does not say, such as `text` or `numbers as text`.
@@ -64,7 +64,7 @@ class Event(Description):
     parameters: tuple[str, ...] = ()
 
 
-class Account(BaseModel):
+class Account(BaseModel, defer_build=True):
     """`failed` has the operation that failed in each of the script's frames, the innermost first.
 
     `running` are the layers that had begun, and `passed` the outputs of those before them. `ran` has the first line of

@@ -112,7 +112,7 @@ class _Runs:
         experiment, bad = replace(self._whole, program=program), self._bad
         left = max(_SHARE_LEFT, _RUNS_LEFT / self._runner.settings.budget_runs)
         trials = [Trial(experiment, lock, Purpose.MINIMISE, repeat=repeat) for lock, _ in self._sides]
-        with self._runner.expecting([] if experiment.forked else trials[1:], surely=False):
+        with self._runner.expecting(trials[1:], surely=False):
             for trial, (lock, wanted) in zip(trials, self._sides, strict=True):
                 with self._runner.budget(1 - left) if experiment.forked else nullcontext():
                     [run] = self._runner.run_all([trial])

@@ -29,8 +29,9 @@ from workers.investigation.reproduce.probes import is_about_a_name
 from workers.investigation.reproduce.reproduction import Reproduction, reproduction_of
 from workers.investigation.reproduce.suspects import suspects_of
 from workers.investigation.reproduce.their_environment import TheirEnvironment
+from workers.investigation.running.flakiness import likely_repeats
 from workers.investigation.running.runner import Runner
-from workers.investigation.running.trials import Experiment, Trial
+from workers.investigation.running.trials import Experiment
 from workers.investigation.symptoms.hangs import SHARE_OF_THE_LIMIT, Hangs
 from workers.investigation.symptoms.prints import Prints, ReportedOutput
 from workers.investigation.symptoms.raises import Raises
@@ -90,7 +91,7 @@ class Reproducer:
             ]:
                 yield from self._attempts(experiment, needs.plus(*ranged), added)
                 return
-            with self._runner.expecting([Trial(experiment, rebuilt.lock, Purpose.REPEAT, repeat=1)]):
+            with self._runner.expecting(likely_repeats(experiment, rebuilt.lock), surely=False):
                 run = self._runner.run(experiment, rebuilt.lock, Purpose.REPRODUCE)
             if added < _MAX_ADDED_PACKAGES and (extra := self._left_out(run)):
                 note = departures.also_installed(str(extra))

@@ -8,7 +8,8 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -43,15 +44,6 @@ class _Listed:
     wheels: dict[str, tuple[int, datetime | None]]
 
 
-_ADVICE = TypeAdapter(Advice)
-_LISTING = TypeAdapter(list[_Listed])
-_NAMES = TypeAdapter(tuple[str, ...])
-_RESOLUTION: TypeAdapter[Lock | str] = TypeAdapter(Lock | str)
-_SIGNS: TypeAdapter[tuple[str, ...] | None] = TypeAdapter(tuple[str, ...] | None)
-_REPLAY = TypeAdapter(Replay)
-_BOUNDARIES = TypeAdapter(tuple[Boundary, ...])
-
-
 class LookupsInMemory:
     """For an investigation that is never resumed."""
 
@@ -71,7 +63,7 @@ class JournalledLab:
         self._lookups = lookups
         self._releases: dict[str, list[Release]] = {}
         self._resolving: dict[EnvironmentRequest, threading.Lock] = {}
-        self._pythons = once(lookups, "pythons", _NAMES, lambda: tuple(lab.pythons()))
+        self._pythons = once(lookups, "pythons", tuple[str, ...], lambda: tuple(lab.pythons()))
 
     @property
     def has_gpu(self) -> bool:
@@ -83,18 +75,20 @@ class JournalledLab:
     def releases(self, package: str) -> Sequence[Release]:
         if package not in self._releases:
             listed = once(
-                self._lookups, f"releases {package}", _LISTING, lambda: self._list(self._lab.releases(package))
+                self._lookups, f"releases {package}", list[_Listed], lambda: self._list(self._lab.releases(package))
             )
             self._releases[package] = list(map(_release, listed))
         return self._releases[package]
 
     def nightlies(self, package: str) -> Sequence[Release]:
-        listed = once(self._lookups, f"nightlies {package}", _LISTING, lambda: self._list(self._lab.nightlies(package)))
+        listed = once(
+            self._lookups, f"nightlies {package}", list[_Listed], lambda: self._list(self._lab.nightlies(package))
+        )
         return list(map(_release, listed))
 
     def change_links(self, package: str, version: str, python: str) -> tuple[str, ...]:
         asked = package, version, python
-        return once(self._lookups, f"links {asked}", _NAMES, lambda: self._lab.change_links(*asked))
+        return once(self._lookups, f"links {asked}", tuple[str, ...], lambda: self._lab.change_links(*asked))
 
     def resolve(self, request: EnvironmentRequest) -> Lock:
         def lock_or_cause() -> Lock | str:
@@ -104,19 +98,21 @@ class JournalledLab:
                 return str(error)
 
         with self._resolving.setdefault(request, threading.Lock()):
-            answer = once(self._lookups, f"resolve {self.has_gpu} {request!a}", _RESOLUTION, lock_or_cause)
+            answer = once(self._lookups, f"resolve {self.has_gpu} {request!a}", Lock | str, lock_or_cause)
         if isinstance(answer, str):
             raise Unbuildable(answer)
         return answer
 
     def replay(self, install: Install) -> Replay:
-        return once(self._lookups, f"replay {install!a}", _REPLAY, lambda: self._lab.replay(install))
+        return once(self._lookups, f"replay {install!a}", Replay, lambda: self._lab.replay(install))
 
     def find_in_source(
         self, package: str, version: str, python: str, files: str, signs: Sequence[str]
     ) -> tuple[str, ...] | None:
         asked = package, version, python, files, tuple(signs)
-        return once(self._lookups, f"source {asked!a}", _SIGNS, lambda: self._lab.find_in_source(*asked))
+        return once(
+            self._lookups, f"source {asked!a}", tuple[str, ...] | None, lambda: self._lab.find_in_source(*asked)
+        )
 
     def download_size(self, lock: Lock) -> int:
         return self._lab.download_size(lock)
@@ -139,20 +135,27 @@ class JournalledLab:
 
 
 def journalled_advice(advise: Advise, lookups: Lookups) -> Advise:
-    return lambda failure, stated: once(lookups, f"advice {failure!a}", _ADVICE, lambda: advise(failure, stated))
+    return lambda failure, stated: once(lookups, f"advice {failure!a}", Advice, lambda: advise(failure, stated))
 
 
 def journalled_precedents(precedents: Precedents, lookups: Lookups) -> Precedents:
-    return lambda: once(lookups, "precedents", _BOUNDARIES, precedents)
+    return lambda: once(lookups, "precedents", tuple[Boundary, ...], precedents)
 
 
-def once(lookups: Lookups, question: str, form: TypeAdapter[T], ask: Callable[[], T]) -> T:
-    """The answer that `ask` gave the first time."""
+def once(lookups: Lookups, question: str, form: Any, ask: Callable[[], T]) -> T:
+    """The answer that `ask` gave the first time. `form` is its type."""
+    answer: T
     if (kept := lookups.recall(question)) is not None:
-        return form.validate_json(kept)
-    answer = ask()
-    lookups.remember(question, form.dump_json(answer).decode())
+        answer = _adapter(form).validate_json(kept)
+    else:
+        answer = ask()
+        lookups.remember(question, _adapter(form).dump_json(answer).decode())
     return answer
+
+
+@cache
+def _adapter(form: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(form)
 
 
 def _release(listed: _Listed) -> Release:

@@ -1,5 +1,6 @@
 """Makes runs for one report: once each, within its budget, and stored as they end."""
 
+import logging
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from workers.investigation.running.lookups import JournalledLab, LookupsInMemory
 from workers.investigation.running.trials import Experiment, Trial, Where
 from workers.lab.protocol import Lab
 from workers.lab.spares import MAX_EARLY_DOWNLOAD, Order, SpareCores, Spares
+
+_log = logging.getLogger(__name__)
 
 
 class Runner:
@@ -92,6 +95,13 @@ class Runner:
         finally:
             self._budget = outer
 
+    def lock_of(self, where: Where) -> Lock | None:
+        """What a trial there would run in, if anything."""
+        try:
+            return self._resolved(where)
+        except Unbuildable:
+            return None
+
     def relabel(self, experiment: Experiment) -> None:
         """Label the program's runs so far by this symptom, once it is known to be the report's."""
         for run in list(self._used.values()):
@@ -162,6 +172,7 @@ class Runner:
         else:
             self.catch_up()
             self._has_run = True
+            _log.debug("Run %s (%s): %s in %.2f s", trial.id, trial.purpose, seen.ending, seen.seconds)
         build_seconds = round(max(0, self._clock() - started - seen.seconds), 3)
         return replace(_run_of(trial, lock, seen), seconds=round(seen.seconds, 3), build_seconds=build_seconds)
 

@@ -14,6 +14,7 @@ from workers.sandbox.bubblewrap import cgroups
 from workers.sandbox.protocol import Limit, SandboxUnavailable
 
 _REQUIRED_OPTIONS = ("--die-with-parent", "--as-pid-1", "--cap-drop", "--info-fd", "--seccomp", "--ro-bind-try")
+_CAP_SYS_ADMIN = 21
 _OR_DOCKER = "Or set REPROBOT_SANDBOX=docker."
 _APPARMOR_ADVICE = (
     "AppArmor keeps programs without a profile from using user namespaces, as on Ubuntu 24.04. Give bubblewrap one: "
@@ -68,6 +69,14 @@ def inspect_host(program: str, *, use_cgroups: bool) -> Host:
     parents = cgroups.find_parents() if use_cgroups else {}
     # Before 5.14, RLIMIT_NPROC counts all of a user's processes on the host.
     return Host(path, prlimit, options, parents, counts_processes_per_run=kernel >= (5, 14))
+
+
+def reaches_private_folders() -> bool:
+    """A run is the service's own user, unless that is root. The launcher then needs CAP_SYS_ADMIN to bind them."""
+    if sys.platform != "linux" or os.geteuid():
+        return True
+    effective = Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0]
+    return bool(int(effective, 16) >> _CAP_SYS_ADMIN & 1)
 
 
 def explain(complaint: str, program: str, sysctl: Path = Path("/proc/sys")) -> str:

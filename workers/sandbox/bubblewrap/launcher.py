@@ -7,9 +7,9 @@ somewhere reachable beforehand, in a mount namespace that the host never sees.
 It is a program because Python code between `fork` and `exec` can deadlock in a process with threads.
 """
 
+import _signal  # type: ignore[import-not-found]  # `signal` takes longer to import than all the rest.
 import ctypes
 import os
-import signal
 import sys
 
 _CLONE_NEWNS = 0x20000
@@ -48,8 +48,8 @@ def main(uid: str, gid: str, positions: str, *arguments: str) -> None:
     os.setgid(int(gid))
     os.setuid(int(uid))
     # Python ignores these, and an ignored signal stays so across `exec`.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+        _signal.signal(number, _signal.SIG_DFL)
     os.execve(argv[0] if os.access(argv[0], os.X_OK) else program, argv, {})
 
 
