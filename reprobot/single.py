@@ -87,12 +87,13 @@ class SingleReport:
 
     def _investigate(self) -> str | None:
         """Return the error, if every attempt ends in one."""
+        investigator = self._investigator
         from workers.investigation.running.lookups import LookupsInMemory
 
         lookups, attempts = LookupsInMemory(), 0
         while True:
             try:
-                self.publish(self._investigator.investigate(self._report.case, self, lookups=lookups))
+                self.publish(investigator.investigate(self._report.case, self, lookups=lookups))
                 return None
             except Exception as fault:
                 attempts += 1

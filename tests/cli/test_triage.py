@@ -64,3 +64,21 @@ def test_release_to_try_without_a_version_is_refused(variables):
     done = reprobot("triage", "--try", "gadget", "-", variables=variables, stdin=POST)
     assert (done.returncode, done.stdout) == (2, "")
     assert "such as pandas==2.2.0" in done.stderr
+
+
+def test_one_report_alone_gets_the_answer_that_it_gets_through_the_database(settings_variables, tmp_path):
+    def steady(report):
+        del report["id"], report["created_at"], report["finished_at"]
+        for run in report["reproduction"]["runs"]:
+            del run["seconds"]
+        return report | {"group": bool(report["group"])}
+
+    (tmp_path / "question.md").write_text(QUESTION)
+    alone, first_of_two = (
+        reprobot("triage", "--json", "--verbose", "-", *more, variables=settings_variables, stdin=GADGET_POST)
+        for more in ([], [tmp_path / "question.md"])
+    )
+    assert steady(json.loads(alone.stdout)) == steady(json.loads(first_of_two.stdout.splitlines()[0]))
+    published = [line.partition("Published: ")[2].split() for line in alone.stderr.splitlines()]
+    wanted = ["verdict", "boundaries", "fixes", "minimal_script"]
+    assert [name for names in published for name in names if name in wanted] == wanted

@@ -4,7 +4,7 @@ import pytest
 
 from tests.package_index import LocalIndex
 from workers.environments.index import PackageIndex
-from workers.environments.remote_wheels import find_in_wheel
+from workers.environments.remote_wheels import WheelSources, find_in_wheel
 from workers.environments.transfers import Transfers
 
 BALLAST = random.Random(0).randbytes(2**20).hex()
@@ -38,3 +38,13 @@ def test_index_that_sends_no_good_parts_gives_no_answer(index, fault):
     index.ranges = fault != "no ranges"
     index.fail("/files/", fault)
     assert find(index)[0] is None
+
+
+def test_small_wheel_is_searched_whole_in_one_request_and_then_from_the_cache(index, tmp_path):
+    files = {f"tiny/part_{number}.py": "" for number in range(9)} | {"tiny/the/last/of/all.py": "def zanzibar(): ..."}
+    index.publish("tiny", "1.0", "2024-01-01", files=files)
+    [wheel] = PackageIndex(index.url).release("tiny", "1.0").wheels
+    for _cache in ("empty", "full"):
+        assert WheelSources(Transfers(5), tmp_path).find(wheel, r".*\.py", ["turn", "zanzibar"]) == ("zanzibar",)
+    assert index.requests == ["/simple/tiny/", f"/files/{wheel.filename}"]
+    assert not any(b"zanzibar" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

@@ -1,23 +1,29 @@
 """A guess saves runs when it is right, and changes no boundary when it is wrong."""
 
+from dataclasses import replace
+
 import pytest
 from packaging.version import Version as V
 
 from app.domain.advice import Advice, Match
 from app.domain.findings import Boundary, Change
+from app.domain.run import Purpose
 from tests.investigation.cases import case_of, investigate_in, post
 from tests.investigation.table_lab import PASS, TableLab, raises, releases
+from workers.investigation.bisect.guesses import guesses_in
+from workers.investigation.running.flakiness import depends_on_chance
 
 VERSIONS = [f"{major}.{minor}.{patch}" for major in (1, 2) for minor in range(8) for patch in range(3)]
 BROKE = [("pandas", "1.3.1", "1.3.2", "broke")]
 MESSAGE = raises("ValueError", "The frame has no rows to sum", library="pandas")
 NAME = raises("AttributeError", "module 'pandas' has no attribute 'go'")
+KEYWORD = raises("TypeError", "go() got an unexpected keyword argument 'squeeze'")
 
 
-def investigate(failure=MESSAGE, words="", source=None, **options):
+def investigate(failure=MESSAGE, words="", source=None, script="import pandas\npandas.go()", **options):
     lab = TableLab({"pandas": releases(" ".join(VERSIONS))}, lambda v: failure if v.pandas >= V("1.3.2") else PASS)
     lab.sources = {("pandas", version): source(V(version)) for version in VERSIONS} if source else {}
-    text = post("import pandas\npandas.go()", failure.failures[0].headline, f"Python 3.11, pandas 2.5.0. {words}")
+    text = post(script, failure.failures[0].headline, f"Python 3.11, pandas 2.5.0. {words}")
     return investigate_in(lab, case_of(text), **options)
 
 
@@ -37,11 +43,16 @@ def guesses(first_bad, last_good):
     def with_message(version):
         return {"pandas/a.py": 'raise ValueError(f"The frame has no {what}")' if version >= V(first_bad) else ""}
 
+    def with_keyword(version):
+        return {"pandas/io/a.py": f"def go(\n    rows=(), {'squeeze=0' * (version < V(first_bad))}\n):\n    squeeze"}
+
     return {
         "known issue": {"advise": known(f">={first_bad}")},
         "duplicate": {"precedents": (Boundary("pandas", last_good, first_bad, Change.BROKE, exact=True),)},
         "name in the source": {"failure": NAME, "source": with_name},
         "message in the source": {"source": with_message},
+        "keyword in the source": {"failure": KEYWORD, "source": with_keyword},
+        "release in the message": {"failure": raises("ValueError", f"`go` was removed in pandas {first_bad}.")},
     }
 
 
@@ -70,3 +81,57 @@ def test_release_on_which_it_worked_is_tried_first(words):
 def test_boundary_is_published_before_any_fix_is_tried():
     first = next(each for each in investigate(advise=known(">=1.3.2")).journal.published if each.boundaries)
     assert (first.fixes, first.notes) == (None, ())
+
+
+@pytest.mark.parametrize(("line", "rerun"), [("", set()), ("import random\n", {"1.3.1", "1.3.2"})])
+def test_sides_of_a_right_guess_are_run_again_only_where_the_script_has_chance(line, rerun):
+    slow = replace(MESSAGE, seconds=1)
+    result = investigate(slow, script=f"{line}import pandas\npandas.go()", advise=known(">=1.3.2"))
+    assert result.boundaries == BROKE
+    repeated = {run.lock.packages["pandas"] for run in result.journal.runs() if run.purpose is Purpose.REPEAT}
+    assert repeated == {"2.5.0", *rerun}
+
+
+def test_release_is_not_blamed_for_a_dependency_that_moved_at_the_guessed_place():
+    def outcome(v):
+        return MESSAGE if v.numpy >= V("1.3.2") else PASS
+
+    index = {name: releases(" ".join(VERSIONS), size=10**7) for name in ("pandas", "numpy")}
+    text = post("import pandas\npandas.go()", MESSAGE.failures[0].headline, "Python 3.11, pandas 2.5.0.")
+    result = investigate_in(
+        TableLab(index, outcome, needs={"pandas": ["numpy"]}), case_of(text), advise=known(">=1.3.2")
+    )
+    assert result.boundaries == [("numpy", "1.3.1", "1.3.2", "broke")]
+
+
+@pytest.mark.parametrize(
+    ("message", "bad"),
+    [
+        ("`np.float_` was removed in the NumPy 2.0 release.", [">=2.0"]),
+        ("RefResolver is deprecated as of v4.18.0, in favor of referencing", [">=4.18.0"]),
+        ("'base' was deprecated in version 1.2 and will be removed in 1.4.", [">=1.4", ">=1.2"]),
+        ("Using the ABCs from 'collections' is deprecated since Python 3.3", []),
+        ("Expected a value in 0.5 steps", []),
+    ],
+)
+def test_message_that_names_a_release_is_a_guess(message, bad):
+    assert [str(guess.bad) for guess in guesses_in(message, "any")] == bad
+
+
+@pytest.mark.parametrize(
+    ("script", "has_chance"),
+    [
+        ("import torch\ntorch.manual_seed(0)\nload(TensorDataset(torch.randn(3)), shuffle=True)", False),
+        ("import numpy as np\nnp.random.seed(1)\nnp.random.rand(3)", False),
+        ("import random\nrandom.seed(1)\nrandom.choice('ab')", False),
+        ("def go():\n    global count\n    raise RuntimeError", False),
+        ("import torch\ntorch.randn(3)\ntorch.manual_seed(0)", True),
+        ("import torch\ntorch.manual_seed(0)\nnp.random.rand(3)", True),
+        ("import numpy as np\nnp.random.seed(1)\nnp.random.default_rng().normal()", True),
+        ("import random\nrandom.seed(1)\nrandom.seed()\nrandom.random()", True),
+        ("import random\nif False:\n    random.seed(1)\nrandom.random()", True),
+        ("print(list(frozenset('ab'))[0])", True),
+    ],
+)
+def test_script_has_chance_unless_it_seeds_what_it_draws_from(script, has_chance):
+    assert depends_on_chance(script) is has_chance

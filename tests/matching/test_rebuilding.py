@@ -1,5 +1,6 @@
 """What a start, or a change to one entry, has to derive again."""
 
+import json
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from app.domain.failure import Failure
 from app.domain.reading import StatedEnvironment
 from app.matching import Matcher
 from app.matching.retrieval import examples
+from app.matching.shipping import derived_afresh
 from app.settings import Settings
 
 CHANGED = "httpx-proxies-removed"
@@ -28,12 +30,10 @@ def calls_to(monkeypatch, module, name):
 
 
 def test_lazy_catalog_holds_the_shipped_entries(tmp_path):
-    LazyCatalog(tmp_path)
     assert tuple(LazyCatalog(tmp_path)) == load_catalog()
 
 
-def test_second_start_parses_only_the_entry_that_matches(tmp_path, monkeypatch):
-    LazyCatalog(tmp_path)
+def test_first_start_parses_only_the_entry_that_matches(tmp_path, monkeypatch):
     parsed = calls_to(monkeypatch, outlines, "load_entry")
     matcher = Matcher(Settings(encoder="off", cache_dir=tmp_path), LazyCatalog(tmp_path))
     failure = Failure("AttributeError", "'DataFrame' object has no attribute 'append'")
@@ -83,3 +83,9 @@ def test_file_from_other_code_is_derived_again(tmp_path, monkeypatch):
 def test_unwritable_cache_only_costs_time(folder, tmp_path):
     (tmp_path / "file").touch()
     assert tuple(LazyCatalog(tmp_path / "file", folder)) == load_folder(folder)
+
+
+def test_shipped_indexes_are_what_the_entries_give_today():
+    for name, values in derived_afresh().items():
+        is_current = json.loads((memo.SHIPPED / f"{name}.json").read_bytes()) == json.loads(json.dumps(values))
+        assert is_current, "Run `reprobot catalog embed`."
