@@ -11,7 +11,6 @@ from app.domain.run import Purpose
 from tests.investigation.cases import case_of, investigate_in, post
 from tests.investigation.table_lab import PASS, TableLab, raises, releases
 from workers.investigation.bisect.guesses import guesses_in
-from workers.investigation.running.flakiness import depends_on_chance
 
 VERSIONS = [f"{major}.{minor}.{patch}" for major in (1, 2) for minor in range(8) for patch in range(3)]
 BROKE = [("pandas", "1.3.1", "1.3.2", "broke")]
@@ -116,22 +115,3 @@ def test_release_is_not_blamed_for_a_dependency_that_moved_at_the_guessed_place(
 )
 def test_message_that_names_a_release_is_a_guess(message, bad):
     assert [str(guess.bad) for guess in guesses_in(message, "any")] == bad
-
-
-@pytest.mark.parametrize(
-    ("script", "has_chance"),
-    [
-        ("import torch\ntorch.manual_seed(0)\nload(TensorDataset(torch.randn(3)), shuffle=True)", False),
-        ("import numpy as np\nnp.random.seed(1)\nnp.random.rand(3)", False),
-        ("import random\nrandom.seed(1)\nrandom.choice('ab')", False),
-        ("def go():\n    global count\n    raise RuntimeError", False),
-        ("import torch\ntorch.randn(3)\ntorch.manual_seed(0)", True),
-        ("import torch\ntorch.manual_seed(0)\nnp.random.rand(3)", True),
-        ("import numpy as np\nnp.random.seed(1)\nnp.random.default_rng().normal()", True),
-        ("import random\nrandom.seed(1)\nrandom.seed()\nrandom.random()", True),
-        ("import random\nif False:\n    random.seed(1)\nrandom.random()", True),
-        ("print(list(frozenset('ab'))[0])", True),
-    ],
-)
-def test_script_has_chance_unless_it_seeds_what_it_draws_from(script, has_chance):
-    assert depends_on_chance(script) is has_chance

@@ -165,7 +165,10 @@ def _group_for(session: Session, fingerprint: str, now: datetime) -> str:
 
 def _refresh(session: Session, group_id: str) -> None:
     """Copy what lists sort and filter by. A group goes with its last report, unless it records a correction."""
-    total = tallies.of_facet(session, [group_id], Facet.SIGNATURE)[group_id].total()
+    signatures, verdicts, actions, packages, boundaries = tallies.of_facets(
+        session, group_id, Facet.SIGNATURE, Facet.VERDICT, Facet.ACTION, Facet.PACKAGE, Facet.BOUNDARY
+    )
+    total = signatures.total()
     row = update(GroupRow).filter_by(id=group_id)
     if not total:
         session.execute(row.values(report_count=0, package=None, verdict=None, action=None))
@@ -174,11 +177,8 @@ def _refresh(session: Session, group_id: str) -> None:
             session.execute(delete(GroupRow).filter_by(id=group_id))
             drafts.outlive(session, group_id)
         return
-    verdicts, actions, packages = (
-        tallies.of_facet(session, [group_id], facet)[group_id] for facet in (Facet.VERDICT, Facet.ACTION, Facet.PACKAGE)
-    )
     # The package whose releases change the outcome says more than the one in which the error surfaces.
-    culprits = {each.split()[0] for each in tallies.of_facet(session, [group_id], Facet.BOUNDARY)[group_id]}
+    culprits = {each.split()[0] for each in boundaries}
 
     def of_one(column: ColumnElement[object], order: Sequence[ColumnElement[object]]) -> ColumnElement[object]:
         return select(column).where(ReportRow.group_id == group_id).order_by(*order).limit(1).scalar_subquery()

@@ -88,6 +88,12 @@ def of_group(session: Session, group_id: str) -> Counter[Mark]:
     return Counter({(facet, value): reports for facet, value, reports in rows})
 
 
+def of_facets(session: Session, group_id: str, *facets: Facet) -> list[Counter[str]]:
+    query = select(TallyRow.facet, TallyRow.value, TallyRow.reports).filter_by(group_id=group_id)
+    rows = session.execute(query.where(TallyRow.facet.in_([facet.value for facet in facets]))).all()
+    return [Counter({value: reports for own, value, reports in rows if own == facet}) for facet in facets]
+
+
 def of_facet(
     session: Session, group_ids: Collection[str], facet: Facet, since: date | None = None
 ) -> defaultdict[str, Counter[str]]:

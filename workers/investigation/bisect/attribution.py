@@ -11,7 +11,7 @@ from workers.investigation.baseline import Baseline
 from workers.investigation.bisect.axes import DateAxis
 from workers.investigation.bisect.search import Bracket
 from workers.investigation.bisect.variations import differences, version_in
-from workers.investigation.running.flakiness import depends_on_chance
+from workers.investigation.running.chance import depends_on_chance
 from workers.investigation.running.runner import Runner
 from workers.investigation.running.trials import Trial
 from workers.investigation.symptoms.symptom import Presence

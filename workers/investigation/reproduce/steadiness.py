@@ -3,7 +3,8 @@
 from app.domain.findings import Verdict
 from workers.investigation.bisect.culprits import SHARE_FOR_SEARCH
 from workers.investigation.reproduce.reproduction import Reproduction
-from workers.investigation.running.flakiness import Repeats, depends_on_chance, repeat
+from workers.investigation.running.chance import depends_on_chance
+from workers.investigation.running.flakiness import Repeats, repeat
 from workers.investigation.running.runner import Runner
 from workers.investigation.symptoms.raises import Raises
 
