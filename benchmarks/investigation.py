@@ -14,8 +14,8 @@ from pathlib import Path
 
 from app.matching.retrieval.encoder import EncoderSource
 from app.settings import Settings
-from benchmarks import _uv_loop, _workers
-from benchmarks._reports import Report, load_reports
+from benchmarks import _service, _uv_loop
+from benchmarks._reports import Boundary, Report, load_reports
 from benchmarks._triage import CHECKOUT, Timed, compile_sources, export, triage
 
 BASELINE = "74d7bd5"
@@ -45,22 +45,40 @@ class Comparison:
         return met
 
     def boundary(self) -> list[bool]:
-        met, ratios = [], {}
+        def by_the_command(report: Report) -> list[tuple[float, set[Boundary]]]:
+            return [(each.published["boundaries"], each.boundaries) for each in self._twice(CHECKOUT, report)]
+
+        same, goals = self._against_uv("The confirmed boundary", by_the_command)
+        return same + goals
+
+    def server(self) -> list[bool]:
+        """The same without the command's start. The goals are not set for this, so only the results count."""
+
+        def by_a_server(report: Report) -> list[tuple[float, set[Boundary]]]:
+            return _service.on_a_server(report, self._cache(f"server-{report.name}", CHECKOUT))
+
+        return self._against_uv("On a running server, the boundary", by_a_server)[0]
+
+    def _against_uv(
+        self, what: str, timed: Callable[[Report], list[tuple[float, set[Boundary]]]]
+    ) -> tuple[list[bool], list[bool]]:
+        """Whether each report's results are the same, and whether each goal is met."""
+        same, goals, ratios = [], [], {}
         for report in self._reports:
             if report.range is None:
                 continue
             loops = [_uv_loop.bisect(report, report.range, self._folder / "uv") for _ in CACHES]
             shutil.rmtree(self._folder / "uv")
-            ours = self._twice(CHECKOUT, report)
-            theirs, seconds = [taken for taken, _ in loops], [each.published["boundaries"] for each in ours]
+            ours = timed(report)
+            theirs, seconds = ([taken for taken, _ in side] for side in (loops, ours))
             ratios[report] = [loop / own for loop, own in zip(theirs, seconds, strict=True)]
             _show(report, "uv", theirs, seconds)
-            met.append(_same(report, [*({found} for _, found in loops), *(each.boundaries for each in ours)]))
+            same.append(_same(report, [*({found} for _, found in loops), *(found for _, found in ours)]))
         for column, cache in enumerate(CACHES):
-            work = f"The confirmed boundary from {cache}, against uv"
-            met.append(_goal(work, [each[column] for each in ratios.values()], 1))
-            met.append(_goal(f"{work}, for a known issue", [ratios[r][column] for r in ratios if r.known_issue], 2))
-        return met
+            work = f"{what} from {cache}, against uv"
+            goals.append(_goal(work, [each[column] for each in ratios.values()], 1))
+            goals.append(_goal(f"{work}, for a known issue", [ratios[r][column] for r in ratios if r.known_issue], 2))
+        return same, goals
 
     def start(self) -> list[bool]:
         met, ratios = [], {}
@@ -95,9 +113,9 @@ class Comparison:
 
     def workers(self) -> list[bool]:
         report = load_reports()["wrong-result"]
-        (one, alone), (four, together) = _workers.bisections(report, (1, 4), self._cache("workers", CHECKOUT))
+        (one, alone), (four, together) = _service.bisections(report, (1, 4), self._cache("workers", CHECKOUT))
         _show(report, "one worker", [one], [four])
-        work = f"One bisection of a script that sleeps for {_workers.SLEEP_SECONDS} s, on four workers"
+        work = f"One bisection of a script that sleeps for {_service.SLEEP_SECONDS} s, on four workers"
         return [_same(report, [alone, together]) and bool(alone), _goal(work, [one / four], 2)]
 
     def cache(self) -> list[bool]:
@@ -121,7 +139,8 @@ class Comparison:
 
 
 PARTS: dict[str, Callable[[Comparison], list[bool]]] = {
-    name: getattr(Comparison, name) for name in ("answer", "boundary", "start", "minimise", "workers", "cache")
+    name: getattr(Comparison, name)
+    for name in ("answer", "boundary", "server", "start", "minimise", "workers", "cache")
 }
 
 

@@ -1,4 +1,4 @@
-"""One bisection of a script that sleeps, on Celery workers with PostgreSQL and Redis on loopback."""
+"""Times bisections on a service that is running already, alone or with Celery workers on loopback."""
 
 import tempfile
 import time
@@ -17,6 +17,19 @@ from tests.cli.commands import reprobot, serving
 from tests.servers import PostgreSQL, Redis, eventually
 
 SLEEP_SECONDS = 5
+
+
+def on_a_server(report: Report, cache: Path) -> list[tuple[float, set[Boundary]]]:
+    """The seconds until the boundary is published, and the boundaries: from an empty cache, and from what that left.
+
+    The server has answered one script that needs no package. The first report is deleted, so its runs are not reused.
+    """
+    with tempfile.TemporaryDirectory() as data:
+        variables = sources() | {"REPROBOT_DATA_DIR": data, "REPROBOT_CACHE_DIR": str(cache)}
+        with serving(variables, stderr=DEVNULL) as (_, api):
+            _sign_in(api, variables)
+            _wait(api, _submit(api, "```python\nraise ValueError('the warp snapped')\n```"), for_boundary=False)
+            return [_timed(api, report.post) for _ in range(2)]
 
 
 def bisections(report: Report, counts: Sequence[int], cache: Path) -> Iterator[tuple[float, set[Boundary]]]:
@@ -41,13 +54,23 @@ def bisections(report: Report, counts: Sequence[int], cache: Path) -> Iterator[t
                 "REPROBOT_WORKER_THREADS": "1",
                 "REPROBOT_PARALLEL_RUNS": "1",
             }
-            key = reprobot("keys", "create", "bench", variables=variables).stdout.strip()
             with serving(variables, stderr=DEVNULL) as (_, api), workers(count, variables):
-                api.headers["Authorization"] = f"Bearer {key}"
+                _sign_in(api, variables)
                 _warm_up(api, report, count)
-                started, address = time.perf_counter(), _submit(api, slow.post)
-                found = _wait(api, address, for_boundary=True)
-                yield time.perf_counter() - started, found
+                yield _timed(api, slow.post)
+
+
+def _sign_in(api: httpx.Client, variables: dict[str, str]) -> None:
+    api.headers["Authorization"] = f"Bearer {reprobot('keys', 'create', 'bench', variables=variables).stdout.strip()}"
+
+
+def _timed(api: httpx.Client, post: str) -> tuple[float, set[Boundary]]:
+    started, address = time.perf_counter(), _submit(api, post)
+    found = _wait(api, address, for_boundary=True)
+    seconds = time.perf_counter() - started
+    _wait(api, address, for_boundary=False)
+    api.delete(address).raise_for_status()
+    return seconds, found
 
 
 def _warm_up(api: httpx.Client, report: Report, count: int) -> None:
@@ -64,7 +87,6 @@ def _submit(api: httpx.Client, post: str) -> str:
 
 def _wait(api: httpx.Client, address: str, *, for_boundary: bool) -> set[Boundary]:
     def reached() -> dict | None:
-        time.sleep(0.1)
         answer = api.get(address).raise_for_status().json()
         return answer if answer["finished_at"] or (for_boundary and boundaries_in(answer)) else None
 
