@@ -113,7 +113,7 @@ def triage(
     verbose: Annotated[bool, typer.Option("--verbose", help="Log each run and finding to standard error.")] = False,
 ) -> None:
     """Read, match and reproduce reports, with no server. Nothing of them is kept."""
-    from reprobot.compiled_patterns import patterns_kept
+    from reprobot.triage.compiled_patterns import patterns_kept
     from reprobot.wiring import load_settings
 
     settings = load_settings()
@@ -121,7 +121,7 @@ def triage(
         from app.intake.failures.wordings import known_messages
         from app.intake.symptoms.cues import compile_cues
         from reprobot.options import options_of, with_repository
-        from reprobot.triage import triage_files
+        from reprobot.triage.files import triage_files
 
         compile_cues()
         known_messages()

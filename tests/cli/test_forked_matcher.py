@@ -15,7 +15,7 @@ from app.domain.failure import Failure
 from app.domain.reading import StatedEnvironment
 from app.matching import Matcher
 from app.settings import Settings
-from reprobot.forked_matcher import ForkedMatcher
+from reprobot.triage.forked_matcher import ForkedMatcher
 
 settings = Settings(encoder="off", cache_dir=sys.argv[1])
 matcher, stated = ForkedMatcher(settings, LazyCatalog(settings.cache_dir)), StatedEnvironment()

@@ -14,9 +14,9 @@ from app.matching.retrieval.encoder import EncoderSource
 from app.settings import Settings
 from app.store.database import Database
 from app.store.records import Submission
-from reprobot.compiled_patterns import patterns_kept
-from reprobot.single import SingleReport
 from reprobot.throwaway import throwaway_service
+from reprobot.triage.compiled_patterns import patterns_kept
+from reprobot.triage.single import SingleReport
 from tests.cli.commands import reprobot
 from tests.reports.samples import KNOWN_ISSUE, POST
 
@@ -60,7 +60,7 @@ def test_several_reports_share_a_database_that_is_not_migrated(tmp_path):
     ("modules", "unwanted"),
     [
         ("reprobot.throwaway, workers.investigation", (SLOW | {"docker"}) - {"sqlalchemy"}),
-        ("reprobot.triage, workers.investigation", SLOW | {"docker", "httpx", "PIL", "rich"}),
+        ("reprobot.triage.files, workers.investigation", SLOW | {"docker", "httpx", "PIL", "rich"}),
         ("app.catalog.rewriting.applying", {"libcst.matchers"}),
     ],
 )

@@ -6,7 +6,7 @@ from app.domain.findings import Repair, Shortfall
 from app.domain.run import Purpose
 from app.reports import lifecycle, queries
 from app.store.records import Submission
-from reprobot.terminal import Terminal
+from reprobot.triage.terminal import Terminal
 from tests.reports.samples import FINDINGS, RUNS, idle_service, take_job
 
 HOSTILE = "[bold]x[/nothing] :smile: \x1b]0;title\x07 \x9b2J"

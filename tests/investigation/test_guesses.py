@@ -115,3 +115,17 @@ def test_release_is_not_blamed_for_a_dependency_that_moved_at_the_guessed_place(
 )
 def test_message_that_names_a_release_is_a_guess(message, bad):
     assert [str(guess.bad) for guess in guesses_in(message, "any")] == bad
+
+
+def test_release_that_only_lifts_a_cap_is_not_blamed_at_a_guessed_place():
+    class Capped(TableLab):
+        def resolve(self, request):
+            lock = super().resolve(request)
+            is_capped = V(lock.packages["pandas"]) < V("1.3.2")
+            numpy = "1.0" if is_capped else lock.packages["numpy"]
+            return replace(lock, pins=(("numpy", numpy), ("pandas", lock.packages["pandas"])))
+
+    index = {"pandas": releases(" ".join(VERSIONS)), "numpy": releases("1.0 2.0", dates={"2.0": "2025-05-30"})}
+    lab = Capped(index, lambda v: MESSAGE if v.numpy >= V("2") else PASS, needs={"pandas": ["numpy"]})
+    text = post("import pandas\npandas.go()", MESSAGE.failures[0].headline, "Python 3.11, pandas 2.5.0, numpy 2.0.")
+    assert investigate_in(lab, case_of(text), advise=known(">=1.3.2")).boundaries == [("numpy", "1.0", "2.0", "broke")]

@@ -39,7 +39,7 @@ class Forbidden(ServiceFault):
     """The index answered 403."""
 
 
-class _File(BaseModel, defer_build=True):
+class _File(BaseModel):
     filename: str
     url: str
     hashes: dict[str, str] = {}
@@ -49,7 +49,7 @@ class _File(BaseModel, defer_build=True):
     uploaded: _Moment | None = Field(default=None, alias="upload-time")
 
 
-class _Page(BaseModel, defer_build=True):
+class _Page(BaseModel):
     files: list[_File]
 
 

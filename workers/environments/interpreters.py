@@ -83,9 +83,8 @@ def bare_copy(interpreter: Interpreter, cache_dir: Path, *, may_mount: bool) -> 
     If the sandbox `may_mount` any folder of the host, a standard library that can be shown as it is stays out.
     """
     status = interpreter.executable.stat()
-    original = (
-        f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns} {interpreter.headers}" + " mounted" * may_mount
-    )
+    original = f"{interpreter.prefix} {status.st_size} {status.st_mtime_ns} {interpreter.headers}"
+    original += " mounted" if may_mount else ""
     identity = hashlib.sha256(original.encode()).hexdigest()[:12]
     target = make_folder(cache_dir / "interpreters") / f"{interpreter.python}-{identity}"
     if not (target.exists() and seal_of_copy(target).record.exists()):

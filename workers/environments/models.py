@@ -112,12 +112,12 @@ class ModelStore:
                         shutil.move(folder, trash)
 
 
-class _File(BaseModel, defer_build=True):
+class _File(BaseModel):
     rfilename: str
     size: int | None = None
 
 
-class _Model(BaseModel, defer_build=True):
+class _Model(BaseModel):
     sha: str = Field(pattern=r"^[0-9a-f]{40}$")
     siblings: list[_File]
 

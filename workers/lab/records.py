@@ -25,7 +25,7 @@ _Line = Annotated[int, Field(ge=-1, lt=2**31)]
 _Seconds = Annotated[float, Field(ge=0, le=10**6)]
 
 
-class ErrorRecord(BaseModel, defer_build=True):
+class ErrorRecord(BaseModel):
     type: _Text | None
     module: _Text | None
     message: _Text
@@ -35,7 +35,7 @@ class ErrorRecord(BaseModel, defer_build=True):
 _Chain = Annotated[list[ErrorRecord], Field(max_length=10)]
 
 
-class StepRecord(BaseModel, defer_build=True):
+class StepRecord(BaseModel):
     line: _Line
     end_line: _Line
     printed: _Text
@@ -44,20 +44,20 @@ class StepRecord(BaseModel, defer_build=True):
     errors: _Chain
 
 
-class RanTestRecord(BaseModel, defer_build=True):
+class RanTestRecord(BaseModel):
     name: _Text
     skipped: bool
     errors: _Chain
 
 
-class EndRecord(BaseModel, defer_build=True):
+class EndRecord(BaseModel):
     errors: _Chain = []
     warnings: list[_Text] = Field(default=[], max_length=20)
     misplaced: list[JsonValue] = Field(default=[], max_length=20)
     approximated: list[_Text] = Field(default=[], max_length=20)
 
 
-class _Record(BaseModel, defer_build=True):
+class _Record(BaseModel):
     step: StepRecord | None = None
     test: RanTestRecord | None = None
     warned: ErrorRecord | None = None

@@ -45,13 +45,13 @@ _VERSION_VARIABLES = (
 _ERROR_LINE = re.compile(r"(?im)^.*error\b.*$")
 
 
-class _BuildSystem(BaseModel, defer_build=True):
+class _BuildSystem(BaseModel):
     requires: list[str] = ["setuptools", "wheel"]
     backend: str | None = Field(default=None, alias="build-backend")
     path: list[str] = Field(default=[], alias="backend-path")
 
 
-class _Answer(BaseModel, defer_build=True):
+class _Answer(BaseModel):
     project: str = ""
     requires: list[str] = []
     wheel: Base64Bytes = b""

@@ -55,7 +55,8 @@ class Attribution:
         Two runs that differ in nothing else are enough for a boundary that was `foretold`, in a script without chance.
         """
         mended, broken = good, bad
-        if differences(good.lock, bad.lock) != [subject]:
+        has_the_same_packages = good.lock.packages.keys() == bad.lock.packages.keys()
+        if differences(good.lock, bad.lock) != [subject] or not (foretold or has_the_same_packages):
             mended, broken = self._runner.run_all(
                 [self._swapped(bad, subject, good), self._swapped(good, subject, bad)]
             )

@@ -146,11 +146,9 @@ class VersionAxis(Axis):
 
     def try_together(self, good: int, bad: int) -> dict[int, Presence]:
         """Run two releases with all else the same. Only if they are good and bad do the runs stand for them."""
-        if (
-            self.subject == PYTHON
-            or good in self.runs
-            or not (lock := self._runner.lock_of(way := self._first_way(good)))
-        ):
+        if self.subject == PYTHON or good in self.runs:
+            return {}
+        if not (lock := self._runner.lock_of(way := self._first_way(good))):
             return {}
         trials = {good: self._trial(way)}
         if bad not in self.runs:

@@ -49,9 +49,8 @@ def _of_a_name(probe: Probe) -> Clue:
         return Clue(module(probe.name), ("",), is_good=True)
     if probe.sought is Sought.KEYWORD and probe.owner.islower() and "." not in probe.owner:
         # A function may be in any file, so only a small wheel is sure to show it.
-        return Clue(
-            r"(?!.*tests?/).*\.py", (rf"def {probe.owner}\((?:(?!\):)[\s\S]){{0,2000}}?\b{probe.name}\b",), is_good=True
-        )
+        sign = rf"def {probe.owner}\((?:(?!\):|\) ->)[\s\S]){{0,2000}}?\b{probe.name}\b"
+        return Clue(r"(?!.*tests?/).*\.py", (sign,), is_good=True)
     if not probe.owner:
         return Clue(module(probe.module), (rf"(?m)^[^#\n]*\b{probe.name}\b",), is_good=True)
     # A class tends to live in a file that is named after it, or after its last word.

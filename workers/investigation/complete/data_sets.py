@@ -26,7 +26,7 @@ def _as_data_set(frame, return_X_y=False, as_frame=False, **_):
     return (data, target) if return_X_y else sklearn.utils.Bunch(data=data, target=target, **names)"""
 
 
-class _Table(BaseModel, extra="forbid", defer_build=True):
+class _Table(BaseModel, extra="forbid"):
     rows: int
     columns: dict[str, list[bool] | list[int] | list[float] | list[str]]
     categorical: list[str] = []
@@ -44,7 +44,7 @@ class _Table(BaseModel, extra="forbid", defer_build=True):
         return f"_random.uniform({values[0]}, {values[1]}, {self.rows}).round(2)"
 
 
-class _Images(BaseModel, extra="forbid", defer_build=True):
+class _Images(BaseModel, extra="forbid"):
     shape: list[int]
     classes: int
     label_shape: list[int]
@@ -57,7 +57,7 @@ class _Images(BaseModel, extra="forbid", defer_build=True):
         return f"(({part(256)}), ({part(64)}))"
 
 
-class _DataSets(BaseModel, extra="forbid", defer_build=True):
+class _DataSets(BaseModel, extra="forbid"):
     tables: dict[str, _Table]
     images: dict[str, _Images]
 

@@ -11,7 +11,7 @@ from app.source.uses import Use
 from workers.investigation.complete.data_files import data_file
 
 
-class Value(BaseModel, extra="forbid", defer_build=True):
+class Value(BaseModel, extra="forbid"):
     names: str
     called: bool = False
     attributes: str | None = None
@@ -23,7 +23,7 @@ class Value(BaseModel, extra="forbid", defer_build=True):
         return bool(re.fullmatch(self.names, use.name)) and use.called == self.called and has_one
 
 
-class Preamble(BaseModel, extra="forbid", defer_build=True):
+class Preamble(BaseModel, extra="forbid"):
     imports_all: bool = False
     values: list[Value] = []
     opening: str = ""

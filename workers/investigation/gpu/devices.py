@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from app.domain.reading import Reading
 from app.domain.run import Device, Purpose, Run
@@ -24,7 +24,7 @@ _NOT_RELATED = "It is not related to the GPU: it fails in the same way on the CP
 
 _GPU_ONLY = ("cupy.", "cupyx.", "cudf.", "cuml.", "cuquantum.", "pycuda.", "numba.cuda.", "triton.")
 _NAMES_THE_GPU = re.compile(r"(?i)\b(?:cuda|gpu)\b")
-_MISPLACED = TypeAdapter(list[Misplaced], config=ConfigDict(defer_build=True))
+_MISPLACED = TypeAdapter(list[Misplaced])
 
 
 @dataclass(frozen=True)

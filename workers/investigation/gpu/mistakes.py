@@ -29,7 +29,7 @@ _CARD_OPTIONS = {"gpus", "use_gpu", "use_cuda", "cuda", "device_ids", "device_ma
 _CUDA_TEXT = re.compile(r"""\.cuda\b|["']cuda["':]""")
 
 
-class Misplaced(BaseModel, defer_build=True):
+class Misplaced(BaseModel):
     """A tensor that should have been on `wanted`, by what holds it. `line` is the script's line that made it.
 
     An `attribute`, `layers` and `parameters` are a tensor and plain containers that a module does not register.

@@ -12,6 +12,7 @@ _Number = Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(
 _Plain = bool | _Number | Annotated[str, Field(max_length=200)] | None
 
 
+# Building these schemas takes longer than importing the rest of the investigation, and most reports are not traced.
 class Description(BaseModel, defer_build=True):
     """A value, or a column, item or entry of one. `workers/harness/tracing` says what each kind has.
 

@@ -16,12 +16,12 @@ from workers.investigation.running.runner import Runner
 from workers.investigation.running.trials import Experiment
 
 
-class Place(BaseModel, defer_build=True):
+class Place(BaseModel):
     module: str
     summary: str
 
 
-class Home(BaseModel, defer_build=True):
+class Home(BaseModel):
     """`module` is empty for a whole package. It `fits` when it has each attribute that the script takes of it."""
 
     module: str
@@ -30,7 +30,7 @@ class Home(BaseModel, defer_build=True):
     fits: bool
 
 
-class Answer(BaseModel, defer_build=True):
+class Answer(BaseModel):
     summary: str = ""
     home: str | None = None
     warning: str | None = None

@@ -1,4 +1,4 @@
-"""`reprobot triage`: answers files, importing only what their answers need."""
+"""Answers files, importing only what their answers need."""
 
 import json
 import logging
@@ -18,11 +18,11 @@ from app.replies.quoting import one_line
 from app.settings import Settings
 from app.store.records import Report, Status, Submission
 from reprobot.options import read_file
-from reprobot.single import SingleReport
+from reprobot.triage.single import SingleReport
 from reprobot.wiring import read_known_issues, shipped_known_issues
 
 if TYPE_CHECKING:
-    from reprobot.terminal import Terminal
+    from reprobot.triage.terminal import Terminal
 
 
 class _Answerer(Protocol):
@@ -73,7 +73,7 @@ def triage_files(
             else:
                 report = _show(answerer, answerer.latest(report), heading=names[0] if len(reports) > 1 else None)
             if save:
-                from reprobot.saving import save_files
+                from reprobot.triage.saving import save_files
 
                 save_files(report, save / f"{number}-{Path(names[0]).stem}" if reports[1:] else save)
             status = max(status, int(report.status is Status.FAILED))
@@ -113,7 +113,7 @@ def _print_json(report: Report, stdout: TextIO) -> None:
 @cache
 def _terminal() -> "Terminal":
     """One for the whole call, as it tells which reports are duplicates."""
-    from reprobot.terminal import Terminal
+    from reprobot.triage.terminal import Terminal
 
     return Terminal()
 

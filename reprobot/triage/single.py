@@ -19,7 +19,7 @@ from app.store.records import Recognition, Report, Status, Submission
 from app.store.text import with_storable_text
 from app.triage.conversation import case_of, wants_run
 from app.triage.recognition import admit_first, failure_to_match, first_findings, recognise
-from reprobot.forked_matcher import ForkedMatcher
+from reprobot.triage.forked_matcher import ForkedMatcher
 
 if TYPE_CHECKING:
     from workers.investigation import Investigator

@@ -1,0 +1,1 @@
+"""`reprobot triage`, which answers reports with no server."""
