@@ -101,3 +101,20 @@ def test_any_text_is_the_same_as_itself_at_every_level(text):
     assert all(same(text, text, level) for level in Level)
     assert all(fit.first == fit.last == 0 for fit in fits_of(text, [text]))
     assert isinstance(comparable(text, text), bool)
+
+
+@pytest.mark.parametrize(
+    ("later", "is_the_same"),
+    [
+        ("x (lev) float64 0.3151 0.7079 0.3093 ... 0.1166 0.6498", True),
+        ("x (lev) float64 0.00123 ... 0.6498", True),
+        ("x (lev) float32 0.3151 0.7079 0.3093 ... 0.1166 0.6498", False),
+        ("x (lev) float64 0.3151 0.7079", False),
+    ],
+)
+def test_row_of_random_numbers_that_is_cut_to_a_width_may_hold_more_or_fewer(later, is_the_same):
+    head = "Dimensions and data variables:\n"
+    steady = steady_part(
+        f"{head}x (lev) float64 0.04775 0.8562 ... 0.08485", f"{head}x (lev) float64 0.5 0.25 ... 0.75"
+    )
+    assert same(steady, head + later) is is_the_same

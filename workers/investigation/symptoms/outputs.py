@@ -46,7 +46,24 @@ class Fit:
 
 def same(first: str, second: str, level: Level = Level.VALUE) -> bool:
     one, other = tokens_of(first, level), tokens_of(second, level)
+    if _agree(one, other):
+        return True
+    if ANY not in one + other:
+        return False
+    # How many numbers fit around the ellipsis of a row that is cut to a width depends on their digits.
+    ours, theirs = ([tuple(row) for _, row in groupby(tokens, _is_in_a_row)] for tokens in (one, other))
+    return len(ours) == len(theirs) and all(
+        _agree(a, b) or (ANY in a and ELLIPSIS in b) or (ANY in b and ELLIPSIS in a)
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _agree(one: Tokens, other: Tokens) -> bool:
     return len(one) == len(other) and all(a == b or ANY in (a, b) for a, b in zip(one, other, strict=True))
+
+
+def _is_in_a_row(token: str) -> bool:
+    return token in (ANY, ELLIPSIS) or bool(is_number(token))
 
 
 def steady_part(first: str, second: str) -> str | None:
