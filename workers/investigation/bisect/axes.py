@@ -146,7 +146,8 @@ class VersionAxis(Axis):
 
     def try_together(self, good: int, bad: int) -> dict[int, Presence]:
         """Run two releases with all else the same. Only if they are good and bad do the runs stand for them."""
-        if self.subject == PYTHON or good in self.runs:
+        # Where the subject is alone, any two of its releases have all else the same.
+        if self.subject == PYTHON or good in self.runs or len(self._lock.pins) == 1:
             return {}
         if not (lock := self._runner.lock_of(way := self._first_way(good))):
             return {}
