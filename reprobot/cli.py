@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from datetime import datetime
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -125,6 +126,8 @@ def triage(
 
         compile_cues()
         known_messages()
+        if no_run and as_json:
+            import_module("app.api.schemas.report")
     day = reported_at.date() if reported_at else None
     if repository:
         settings, project = with_repository(settings, repository, project)

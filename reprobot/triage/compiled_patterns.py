@@ -7,6 +7,8 @@ Python whose steps are known.
 import importlib
 import re
 import sys
+import zlib
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,7 @@ from typing import Any
 
 from app.catalog import memo
 
+BASIS = f"packed {sys.version}".encode()
 _NEWEST_KNOWN = (3, 14)
 
 
@@ -24,7 +27,7 @@ def patterns_kept(path: Path) -> Iterator[None]:
         yield
         return
     compiler: Any = importlib.import_module("re._compiler")
-    original, known, used = compiler.compile, memo.read(path, sys.version.encode()), {}
+    original, known, used = compiler.compile, memo.read(path, BASIS), {}
 
     def compile_once(pattern: object, flags: int = 0) -> re.Pattern[Any]:
         if not isinstance(pattern, str):
@@ -35,11 +38,11 @@ def patterns_kept(path: Path) -> Iterator[None]:
         else:
             parsed = compiler._parser.parse(pattern, flags)
             state = parsed.state
-            used[key] = flags | state.flags, compiler._code(parsed, flags), state.groups, state.groupdict
+            used[key] = flags | state.flags, _packed(compiler._code(parsed, flags)), state.groups, state.groupdict
         all_flags, code, groups, numbers = used[key]
         names = {number: name for name, number in numbers.items()}
         by_number = tuple(map(names.get, range(groups)))
-        return compiler._sre.compile(pattern, all_flags, code, groups - 1, numbers, by_number)  # type: ignore[no-any-return]
+        return compiler._sre.compile(pattern, all_flags, _unpacked(code), groups - 1, numbers, by_number)  # type: ignore[no-any-return]
 
     compiler.compile = compile_once
     try:
@@ -47,4 +50,13 @@ def patterns_kept(path: Path) -> Iterator[None]:
     finally:
         compiler.compile = original
     if not used.keys() <= known.keys():
-        memo.write(path, used, sys.version.encode())
+        memo.write(path, used, BASIS)
+
+
+def _packed(code: list[int]) -> str:
+    """As JSON numbers, the code would take longer to read than all else that is done with it."""
+    return zlib.compress(array("I", code).tobytes(), 1).hex()
+
+
+def _unpacked(text: str) -> list[int]:
+    return array("I", zlib.decompress(bytes.fromhex(text))).tolist()

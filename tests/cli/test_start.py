@@ -15,7 +15,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.records import Submission
 from reprobot.throwaway import throwaway_service
-from reprobot.triage.compiled_patterns import patterns_kept
+from reprobot.triage.compiled_patterns import BASIS, patterns_kept
 from reprobot.triage.single import SingleReport
 from tests.cli.commands import reprobot
 from tests.reports.samples import KNOWN_ISSUE, POST
@@ -102,4 +102,4 @@ def test_kept_pattern_is_the_one_that_re_compiles(tmp_path):
         found = pattern.search("a\nWÄRRP 7")
         assert (pattern, found["word"], found[2], found.lastgroup) == (expected, "WÄRRP", "7", None)
     re.compile("compiled after the block")
-    assert [key.partition(" ")[2] for key in memo.read(path, sys.version.encode())] == [text]
+    assert [key.partition(" ")[2] for key in memo.read(path, BASIS)] == [text]
