@@ -1,15 +1,13 @@
 """Column types that behave alike on SQLite and PostgreSQL, whatever text they are given."""
 
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
-from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 from sqlalchemy import JSON, DateTime, Dialect, Text, TypeDecorator
 
 from app.domain.run import Run
-from app.store.formats import FIRST, RUN, Format
+from app.store.formats import FIRST, RUN, Format, adapter_of
 from app.store.text import storable, with_storable_text
 
 T = TypeVar("T")
@@ -51,14 +49,14 @@ class Document(TypeDecorator[T], Generic[T]):
         self.value_type: type = value_type
 
     def process_bind_param(self, value: T | None, dialect: Dialect) -> dict[str, Any]:
-        plain = _adapter(self.value_type).dump_python(value, exclude=self.left_out)
+        plain = adapter_of(self.value_type).dump_python(value, exclude=self.left_out)
         return {"format": self.format.number, "value": to_jsonable_python(with_storable_text(plain))}
 
     def process_result_value(self, value: Any, dialect: Dialect) -> T | None:
         if value is None:
             return None
         upgraded = self.format.upgraded(value["format"], value.get("value"))
-        result: T = _adapter(self.value_type).validate_python(upgraded)
+        result: T = adapter_of(self.value_type).validate_python(upgraded)
         return result
 
 
@@ -70,8 +68,3 @@ class RunDocument(Document[Run]):
 
     def __init__(self) -> None:
         super().__init__(Run, RUN)
-
-
-@cache
-def _adapter(value_type: type) -> TypeAdapter[Any]:
-    return TypeAdapter(value_type)

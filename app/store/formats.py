@@ -6,7 +6,10 @@ Converters work on plain JSON, as the types that wrote it are gone.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from app.domain.errors import ServiceFault
 
@@ -32,6 +35,12 @@ class Format:
         for convert in self.converters[number - 1 :]:
             value = convert(value)
         return value
+
+
+@cache
+def adapter_of(value_type: Any) -> TypeAdapter[Any]:
+    """Made at first use, as building them all would slow every start."""
+    return TypeAdapter(value_type)
 
 
 def _renaming(old: str, new: str) -> Converter:

@@ -227,7 +227,7 @@ class Resolver:
         """uv hides every file that has no upload time, so an index without them gets no cut-off."""
         self.index.fetch(each.name for each in request.requirements)
         listed = (release for each in request.requirements for release in self.index.releases(each.name))
-        remote = [r for r in listed if r.source or any(not wheel.url.startswith("file:") for wheel in r.wheels)]
+        remote = [r for r in listed if r.source or any(not wheel.local_file for wheel in r.wheels)]
         return not remote or any(release.uploaded for release in remote)
 
     def _arguments(self, request: EnvironmentRequest, folder: Path) -> list[str]:

@@ -8,12 +8,10 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any, TypeVar
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from pydantic import TypeAdapter
 
 from app.domain.advice import Advice
 from app.domain.environment import Lock
@@ -22,6 +20,7 @@ from app.domain.findings import Boundary
 from app.domain.program import Program
 from app.domain.reading import StatedEnvironment
 from app.domain.run import Device, Observation
+from app.store.formats import adapter_of
 from workers.environments.installs import Install, Replay
 from workers.environments.releases import ANY_PYTHON, Release, Wheel
 from workers.environments.request import EnvironmentRequest, Unbuildable
@@ -146,16 +145,11 @@ def once(lookups: Lookups, question: str, form: Any, ask: Callable[[], T]) -> T:
     """The answer that `ask` gave the first time. `form` is its type."""
     answer: T
     if (kept := lookups.recall(question)) is not None:
-        answer = _adapter(form).validate_json(kept)
+        answer = adapter_of(form).validate_json(kept)
     else:
         answer = ask()
-        lookups.remember(question, _adapter(form).dump_json(answer).decode())
+        lookups.remember(question, adapter_of(form).dump_json(answer).decode())
     return answer
-
-
-@cache
-def _adapter(form: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(form)
 
 
 def _release(listed: _Listed) -> Release:
